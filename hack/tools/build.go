@@ -1,0 +1,48 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// ModuleRoot returns the checkout that holds the working directory.
+func ModuleRoot() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.New("no go.mod above the working directory: run this inside the checkout")
+}
+
+// Build compiles a main package of this module, such as "./cmd/operator-manager", into bin/ and returns the
+// program's path. Several processes may call it at once.
+func Build(ctx context.Context, pkg string) (string, error) {
+	root, err := ModuleRoot()
+	if err != nil {
+		return "", err
+	}
+	name := filepath.Base(pkg)
+	unlock, err := lock(ctx, filepath.Join(root, ".tools", "build-"+name+".lock"))
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+
+	program := filepath.Join(root, "bin", name)
+	cmd := exec.CommandContext(ctx, "go", "build", "-o", program, pkg)
+	cmd.Dir = root
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
+	}
+	return program, nil
+}

@@ -1,0 +1,109 @@
+package tools
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// The names that Path accepts, which are also the names of the links in .tools/bin.
+const (
+	Etcd                  = "etcd"
+	KubeAPIServer         = "kube-apiserver"
+	KubeControllerManager = "kube-controller-manager"
+	Kubectl               = "kubectl"
+	Helm3                 = "helm"
+	Helm4                 = "helm4"
+	GolangciLint          = "golangci-lint"
+)
+
+// tool says how to recognise a program and where to get it.
+type tool struct {
+	executable  string         // the program's own file name
+	versionArgs []string       // make it print its version
+	suitable    *regexp.Regexp // what a copy on PATH must print
+	conda       string         // the conda-forge package, as NAME=VERSION
+	official    func(goos, goarch string) officialBuild
+}
+
+// officialBuild is a download from a program's makers. The zero value means that they publish none.
+type officialBuild struct {
+	url     string // the program itself, or a .tar.gz or .zip that holds it
+	sumsURL string // its SHA-256, alone or in the format of sha256sum
+}
+
+const kubernetesVersion = "1.34.3"
+
+var catalog = map[string]tool{
+	Etcd: {
+		executable:  "etcd",
+		versionArgs: []string{"--version"},
+		suitable:    regexp.MustCompile(`etcd Version: 3\.(4\.(1[6-9]|[2-9]\d)|[56]\.\d+)\b`),
+		conda:       "etcd=3.4.16",
+		official:    etcdBuild,
+	},
+	KubeAPIServer:         kubernetesServer("kube-apiserver"),
+	KubeControllerManager: kubernetesServer("kube-controller-manager"),
+	Kubectl: {
+		executable:  "kubectl",
+		versionArgs: []string{"version", "--client"},
+		suitable:    regexp.MustCompile(`(?m)^Client Version: v1\.3[345]\.\d+$`),
+		conda:       "kubernetes-client=" + kubernetesVersion,
+		official:    func(goos, goarch string) officialBuild { return kubernetesBuild("kubectl", goos, goarch) },
+	},
+	Helm3: helm("3.19", "0"),
+	Helm4: helm("4.2", "0"),
+	GolangciLint: {
+		executable:  "golangci-lint",
+		versionArgs: []string{"version"},
+		suitable:    regexp.MustCompile(`version v?2\.12\.2\b`),
+		conda:       "golangci-lint=2.12.2",
+		official: func(goos, goarch string) officialBuild {
+			const prefix = "https://github.com/golangci/golangci-lint/releases/download/v2.12.2/golangci-lint-2.12.2-"
+			return officialBuild{url: prefix + goos + "-" + goarch + ".tar.gz", sumsURL: prefix + "checksums.txt"}
+		},
+	},
+}
+
+func kubernetesServer(executable string) tool {
+	return tool{
+		executable:  executable,
+		versionArgs: []string{"--version"},
+		suitable:    regexp.MustCompile(`Kubernetes v1\.34\.\d+`),
+		conda:       "kubernetes-server=" + kubernetesVersion,
+		official: func(goos, goarch string) officialBuild {
+			if goos != "linux" {
+				return officialBuild{}
+			}
+			return kubernetesBuild(executable, goos, goarch)
+		},
+	}
+}
+
+func kubernetesBuild(executable, goos, goarch string) officialBuild {
+	url := fmt.Sprintf("https://dl.k8s.io/release/v%s/bin/%s/%s/%s", kubernetesVersion, goos, goarch, executable)
+	return officialBuild{url: url, sumsURL: url + ".sha256"}
+}
+
+// etcdBuild is newer than conda-forge's etcd, because 3.4 does not support Arm.
+func etcdBuild(goos, goarch string) officialBuild {
+	const release = "https://github.com/etcd-io/etcd/releases/download/v3.5.21/"
+	extension := ".tar.gz"
+	if goos == "darwin" {
+		extension = ".zip"
+	}
+	return officialBuild{url: release + "etcd-v3.5.21-" + goos + "-" + goarch + extension, sumsURL: release + "SHA256SUMS"}
+}
+
+func helm(minor, patch string) tool {
+	version := minor + "." + patch
+	return tool{
+		executable:  "helm",
+		versionArgs: []string{"version", "--short"},
+		suitable:    regexp.MustCompile(`(?m)^v` + regexp.QuoteMeta(minor) + `\.\d+`),
+		conda:       "kubernetes-helm=" + version,
+		official: func(goos, goarch string) officialBuild {
+			url := fmt.Sprintf("https://get.helm.sh/helm-v%s-%s-%s.tar.gz", version, goos, goarch)
+			return officialBuild{url: url, sumsURL: url + ".sha256sum"}
+		},
+	}
+}
