@@ -36,7 +36,7 @@ func Start(spec Spec) (*Process, error) {
 
 	// The group's leader kills it once a pipe from this process closes. Unlike a parent-death signal,
 	// that works on macOS, and reaches the program's own children.
-	leader := exec.Command("/bin/sh", "-c", "read -r _; kill -s KILL 0")
+	leader := exec.CommandContext(context.Background(), "/bin/sh", "-c", "read -r _; kill -s KILL 0")
 	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	lifeline, err := leader.StdinPipe()
 	if err != nil {
@@ -50,7 +50,7 @@ func Start(spec Spec) (*Process, error) {
 		_ = leader.Wait()
 	}
 
-	cmd := exec.Command(spec.Path, spec.Args...)
+	cmd := exec.CommandContext(context.Background(), spec.Path, spec.Args...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = spec.Env, log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
 	if err := cmd.Start(); err != nil {
