@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/client-go/kubernetes"
@@ -62,7 +64,9 @@ type Cluster struct {
 
 	etcdPort, etcdPeerPort, apiPort    port
 	etcd, apiServer, controllerManager *process.Process
-	cleanups                           []func()
+
+	cleanupsMutex sync.Mutex
+	cleanups      []func()
 }
 
 // Start returns a new, empty cluster once it can run pods. The context bounds only the start.
@@ -94,10 +98,18 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 func (c *Cluster) Stop() {
 	c.StopAPIServer()
 	c.etcd.Kill()
-	for i := len(c.cleanups) - 1; i >= 0; i-- {
-		c.cleanups[i]()
+	c.cleanupsMutex.Lock()
+	defer c.cleanupsMutex.Unlock()
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		cleanup()
 	}
 	c.cleanups = nil
+}
+
+func (c *Cluster) onStop(cleanup func()) {
+	c.cleanupsMutex.Lock()
+	defer c.cleanupsMutex.Unlock()
+	c.cleanups = append(c.cleanups, cleanup)
 }
 
 // StopAPIServer begins an outage, as abrupt as a crash. The programs of pods run on.
@@ -125,7 +137,7 @@ func (c *Cluster) prepareDir(context.Context) error {
 			return err
 		}
 		c.options.Dir = dir
-		c.cleanups = append(c.cleanups, func() { _ = os.RemoveAll(dir) })
+		c.onStop(func() { _ = os.RemoveAll(dir) })
 	}
 	dir, err := filepath.Abs(c.options.Dir)
 	if err != nil {
@@ -154,7 +166,7 @@ func (c *Cluster) startNode(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.cleanups = append(c.cleanups, standIn.Stop)
+	c.onStop(standIn.Stop)
 	return nil
 }
 

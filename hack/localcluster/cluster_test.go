@@ -21,6 +21,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -242,6 +243,15 @@ func TestCluster(t *testing.T) {
 		require.NoError(t, pods.Delete(t.Context(), "program", metav1.DeleteOptions{}))
 		awaitGone(t, pods.Get, "program")
 		assert.ErrorIs(t, syscall.Kill(second, 0), syscall.ESRCH)
+	})
+
+	t.Run("a watch of a quiet kind starts without a resource version", func(t *testing.T) {
+		t.Parallel()
+		watcher, err := client.SchedulingV1().PriorityClasses().Watch(t.Context(), metav1.ListOptions{})
+		require.NoError(t, err)
+		defer watcher.Stop()
+		event := <-watcher.ResultChan()
+		assert.Equal(t, watch.Added, event.Type, "%+v", event.Object)
 	})
 
 	t.Run("webhooks are on", func(t *testing.T) {

@@ -31,9 +31,8 @@ func (c *Cluster) startEtcd(ctx context.Context) (err error) {
 		"--initial-advertise-peer-urls="+peerURL,
 		"--initial-cluster=default="+peerURL,
 		"--unsafe-no-fsync",
-		// A lone member still waits for an election before it serves.
-		"--heartbeat-interval=20",
-		"--election-timeout=200",
+		// The API server cannot ask an old etcd for progress, and without it a watch "from now" times out.
+		"--experimental-watch-progress-notify-interval=1s",
 	)
 	if err != nil {
 		return err

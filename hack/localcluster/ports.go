@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
 	"net"
 )
@@ -14,21 +13,24 @@ type port int
 
 func (p port) address() string { return fmt.Sprintf("127.0.0.1:%d", p) }
 
-func (c *Cluster) reservePorts(ctx context.Context) error {
+// ReserveAddress returns a free loopback HOST:PORT for a program beside the cluster, reserved until Stop.
+func (c *Cluster) ReserveAddress(ctx context.Context) (string, error) {
+	reserved, err := c.reservePort(ctx)
+	return reserved.address(), err
+}
+
+func (c *Cluster) reservePorts(ctx context.Context) (err error) {
 	for _, target := range []*port{&c.etcdPort, &c.etcdPeerPort, &c.apiPort} {
-		reserved, reservation, err := reservePort(ctx)
-		if err != nil {
+		if *target, err = c.reservePort(ctx); err != nil {
 			return err
 		}
-		*target = reserved
-		c.cleanups = append(c.cleanups, func() { _ = reservation.Close() })
 	}
 	return nil
 }
 
 // reservePort finds a port that stays free while its server starts or is away. It lies below the range that
 // the kernel hands out, and holding the UDP port of the same number keeps other clusters off it.
-func reservePort(ctx context.Context) (port, io.Closer, error) {
+func (c *Cluster) reservePort(ctx context.Context) (port, error) {
 	const first, count = 20000, 10000
 	var config net.ListenConfig
 	for range 100 {
@@ -38,9 +40,10 @@ func reservePort(ctx context.Context) (port, io.Closer, error) {
 			continue
 		}
 		if listener, err := config.Listen(ctx, "tcp", candidate.address()); err == nil {
-			return candidate, reservation, listener.Close()
+			c.onStop(func() { _ = reservation.Close() })
+			return candidate, listener.Close()
 		}
 		_ = reservation.Close()
 	}
-	return 0, nil, errors.New("found no free port from 20000 to 29999 on 127.0.0.1")
+	return 0, errors.New("found no free port from 20000 to 29999 on 127.0.0.1")
 }
