@@ -153,7 +153,7 @@ func (c *Cluster) prepareDir(context.Context) error {
 }
 
 func (c *Cluster) startNode(ctx context.Context) error {
-	config, err := c.configFor(nodeUser)
+	config, err := c.ConfigFor(nodeUser)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,8 @@ func (c *Cluster) KubeconfigFor(user string) (string, error) {
 	return path, c.writeKubeconfig(path, "default", credentials)
 }
 
-func (c *Cluster) configFor(user string) (*rest.Config, error) {
+// ConfigFor is KubeconfigFor as a client configuration, with no client-side throttle.
+func (c *Cluster) ConfigFor(user string) (*rest.Config, error) {
 	path, err := c.KubeconfigFor(user)
 	if err != nil {
 		return nil, err
