@@ -1,0 +1,53 @@
+// Command bench is "make bench": it measures the manager against its peers, and fails if a target is missed.
+// A scenario is a file scenario_NAME.go, a contender a file contender_NAME.go; each has a line in a table below.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// scenario prints its measurements and returns the targets that it could judge.
+type scenario func(ctx context.Context, settings settings, out io.Writer) ([]target, error)
+
+var scenarios = map[string]scenario{
+	"fleet": runFleet,
+}
+
+var contenders = map[string]startContender{
+	floorName:   startFloor,
+	managerName: startManager,
+	helmName:    startHelm,
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := run(ctx, os.Args[1:], os.Stdout)
+	stop()
+	if err != nil && !errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, out io.Writer) error {
+	settings, err := parseSettings(args)
+	if err != nil {
+		return err
+	}
+	var targets []target
+	for _, name := range settings.scenarios {
+		judged, err := scenarios[name](ctx, settings, out)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		targets = append(targets, judged...)
+	}
+	return reportTargets(out, targets)
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/prometheus/procfs"
+)
+
+const (
+	sampleInterval = 50 * time.Millisecond
+	// clockTick is the unit of CPU time in /proc, on every architecture that Go supports.
+	clockTick = 10 * time.Millisecond
+	mebibyte  = 1 << 20
+)
+
+// usage is what some processes and all their descendants take.
+type usage struct {
+	cpu time.Duration
+	// memoryMiB sums resident sets, so pages that processes share count once for each.
+	memoryMiB float64
+}
+
+// meter runs work, and returns the CPU time that the processes took meanwhile, and their peak memory.
+func meter(roots []int, work func() error) (usage, error) {
+	if len(roots) == 0 {
+		return usage{}, work()
+	}
+	first, err := sampleUsage(roots)
+	if err != nil {
+		return usage{}, err
+	}
+	result := make(chan error, 1)
+	go func() { result <- work() }()
+
+	total := usage{memoryMiB: first.memoryMiB}
+	for finished := false; !finished; {
+		select {
+		case err = <-result:
+			finished = true
+		case <-time.After(sampleInterval):
+		}
+		latest, sampleErr := sampleUsage(roots)
+		if sampleErr != nil {
+			return total, sampleErr
+		}
+		total = usage{cpu: latest.cpu - first.cpu, memoryMiB: max(total.memoryMiB, latest.memoryMiB)}
+	}
+	return total, err
+}
+
+func sampleUsage(roots []int) (usage, error) {
+	processes, err := procfs.AllProcs()
+	if err != nil {
+		return usage{}, fmt.Errorf("measuring a controller needs Linux's /proc: %w", err)
+	}
+	var family []procfs.ProcStat
+	children := map[int][]procfs.ProcStat{}
+	for _, process := range processes {
+		stat, err := process.Stat()
+		if err != nil {
+			continue // it has just ended
+		}
+		children[stat.PPID] = append(children[stat.PPID], stat)
+		if slices.Contains(roots, stat.PID) {
+			family = append(family, stat)
+		}
+	}
+	if len(family) < len(roots) {
+		return usage{}, fmt.Errorf("one of the processes %v has ended", roots)
+	}
+	var total usage
+	for len(family) > 0 {
+		stat := family[0]
+		family = append(family[1:], children[stat.PID]...)
+		// The last two hold the time of children that have ended.
+		total.cpu += time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * clockTick
+		total.memoryMiB += float64(stat.ResidentMemory()) / mebibyte
+	}
+	return total, nil
+}
