@@ -1,0 +1,41 @@
+package v1
+
+// The types of an Operator's conditions.
+const (
+	ConditionReady           = "Ready"
+	ConditionReconciling     = "Reconciling"
+	ConditionStalled         = "Stalled"
+	ConditionSourceAvailable = "SourceAvailable"
+)
+
+// The reasons of an Operator's conditions.
+const (
+	ReasonDeployed    = "Deployed"
+	ReasonProgressing = "Progressing"
+
+	ReasonSourceNotFound       = "SourceNotFound"
+	ReasonNamespaceTerminating = "NamespaceTerminating"
+	ReasonMissingAPI           = "MissingAPI"
+	ReasonSuspended            = "Suspended"
+
+	ReasonFetchFailed = "FetchFailed"
+	ReasonApplyFailed = "ApplyFailed"
+	ReasonHookFailed  = "HookFailed"
+	ReasonTimeout     = "Timeout"
+
+	ReasonInvalidChart  = "InvalidChart"
+	ReasonInvalidValues = "InvalidValues"
+	ReasonRenderFailed  = "RenderFailed"
+
+	ReasonOwnershipConflict = "OwnershipConflict"
+
+	ReasonUnhealthy = "Unhealthy"
+
+	ReasonDeleting        = "Deleting"
+	ReasonDeletionBlocked = "DeletionBlocked"
+
+	// ReasonRetriesExhausted is a reason of Stalled. Ready keeps the cause.
+	ReasonRetriesExhausted = "RetriesExhausted"
+	// ReasonFetched is the reason of a true SourceAvailable.
+	ReasonFetched = "Fetched"
+)

@@ -1,0 +1,32 @@
+// Package v1 holds the Operator API, operatorcontroller.kubeplus/v1.
+//
+// +kubebuilder:object:generate=true
+// +groupName=operatorcontroller.kubeplus
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+const (
+	// Group is the API group of Operators.
+	Group = "operatorcontroller.kubeplus"
+	// OperatorLabel names the Operator on every object that it released.
+	OperatorLabel = Group + "/operator"
+	// RetryAnnotation starts a new round of attempts whenever its value changes.
+	RetryAnnotation = Group + "/retry"
+	// Finalizer holds an Operator until its deletion policy has been carried out.
+	Finalizer = Group + "/teardown"
+)
+
+// GroupVersion is the group and version of the types in this package.
+var GroupVersion = schema.GroupVersion{Group: Group, Version: "v1"}
+
+// AddToScheme registers Operator and OperatorList.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &Operator{}, &OperatorList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}

@@ -1,0 +1,175 @@
+package v1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// OperatorSpec says which chart to run, and how.
+type OperatorSpec struct {
+	// ChartURL says where the chart is. It is an archive's URL (https://host/x.tgz),
+	// a ConfigMap that holds an archive (name, namespace:name or configmap://namespace/name[/key]),
+	// or an archive or folder inside the manager's --local-chart-dir (/charts/x or file:///charts/x.tgz).
+	// +kubebuilder:validation:MaxLength=4096
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^(https?://[^/?#\\s]+\\S*|(file://)?/.+|configmap://[a-z0-9-]+/[a-z0-9.-]+(/[A-Za-z0-9._-]+)?|([a-z0-9-]+:)?[a-z0-9][a-z0-9.-]*)$')`,message="must be https://host/chart.tgz, a ConfigMap (name, namespace:name or configmap://namespace/name[/key]) or a local path (/charts/x or file:///charts/x.tgz)"
+	ChartURL string `json:"chartURL"`
+
+	// Name is the name of the Helm release. It defaults to metadata.name and is immutable.
+	// +kubebuilder:validation:MaxLength=53
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	// +optional
+	Name string `json:"name,omitempty"`
+
+	// Namespace is the release namespace. It is created if missing, and never deleted unless
+	// the chart holds it. Every reference that names no namespace means this one. It is immutable.
+	// +kubebuilder:default=default
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable. To move the operator and keep its instances: set deletionPolicy to KeepResources, delete the Operator, and apply it again with the new namespace"
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// NamespaceMetadata holds labels and annotations for the release namespace, such as its Pod Security level.
+	// +optional
+	NamespaceMetadata *NamespaceMetadata `json:"namespaceMetadata,omitempty"`
+
+	// ValuesFrom lists ConfigMaps and Secrets that hold values files. Later ones win over earlier ones,
+	// and valuesYAML and values win over all of them. An edit to one takes effect at once.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	ValuesFrom []ValuesReference `json:"valuesFrom,omitempty"`
+
+	// ValuesYAML holds values as one YAML text. It is the way to pass null, which client-side
+	// kubectl apply drops from values. It wins over valuesFrom.
+	// +optional
+	ValuesYAML string `json:"valuesYAML,omitempty"`
+
+	// Values holds the chart's values. It wins over valuesFrom and valuesYAML.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	// +optional
+	Values *runtime.RawExtension `json:"values,omitempty"`
+
+	// Retry bounds how often a failure is tried again.
+	// +kubebuilder:default={}
+	// +optional
+	Retry RetryPolicy `json:"retry,omitzero"`
+
+	// Timeout bounds one attempt, hooks and readiness included. A deletion that takes longer is reported as blocked.
+	// +kubebuilder:default="5m"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be a positive duration, such as 90s or 10m"
+	// +optional
+	Timeout *metav1.Duration `json:"timeout,omitempty"`
+
+	// Wait says whether Ready waits for the release's workloads and APIServices to be available.
+	// +kubebuilder:default=true
+	// +optional
+	Wait *bool `json:"wait,omitempty"`
+
+	// Suspend is the emergency brake. It stops the attempt under way, without a rollback, and pauses repair and deletion.
+	// +kubebuilder:default=false
+	// +optional
+	Suspend bool `json:"suspend,omitempty"`
+
+	// CRDs is Manage to install, upgrade and delete the chart's CRDs, or Skip when another Operator brings them.
+	// +kubebuilder:default=Manage
+	// +optional
+	CRDs CRDPolicy `json:"crds,omitempty"`
+
+	// DeletionPolicy says what deleting this Operator does. Delete removes the instances of its CRDs, then everything else.
+	// Protect waits while users have instances, then acts as KeepResources. KeepResources removes the operator and leaves
+	// CRDs, instances, volumes and Namespaces. Orphan leaves everything running.
+	// It defaults to the manager's --default-deletion-policy, and may be changed while deletion is under way.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
+}
+
+// NamespaceMetadata holds labels and annotations for the release namespace.
+type NamespaceMetadata struct {
+	// Labels are set on the namespace, beside those that it has.
+	// +optional
+	Labels map[string]string `json:"labels,omitempty"`
+
+	// Annotations are set on the namespace, beside those that it has.
+	// +optional
+	Annotations map[string]string `json:"annotations,omitempty"`
+}
+
+// ValuesReference points at a values file in a ConfigMap or Secret.
+type ValuesReference struct {
+	// Kind is ConfigMap or Secret. What a Secret holds is masked in every message.
+	// +kubebuilder:validation:Enum=ConfigMap;Secret
+	// +kubebuilder:default=ConfigMap
+	// +optional
+	Kind string `json:"kind,omitempty"`
+
+	// Name is the name of the ConfigMap or Secret.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Name string `json:"name"`
+
+	// Namespace is its namespace. It defaults to the release namespace.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9]*[a-z0-9])?$`
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// Key is the key that holds the values. It defaults to values.yaml, or else to the only key.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[-._a-zA-Z0-9]+$`
+	// +optional
+	Key string `json:"key,omitempty"`
+
+	// Optional lets the release go on while the object or the key is missing.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
+}
+
+// RetryPolicy bounds how often a failure is tried again.
+type RetryPolicy struct {
+	// MaxAttempts is the number of failures after which the Operator is stalled.
+	// +kubebuilder:default=5
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	MaxAttempts int32 `json:"maxAttempts,omitempty"`
+
+	// Backoff is the wait after the first failure. It doubles with each further one.
+	// +kubebuilder:default="10s"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) > duration('0s')",message="must be a positive duration, such as 10s or 1m"
+	// +optional
+	Backoff *metav1.Duration `json:"backoff,omitempty"`
+
+	// CoolDown is the time after which a stalled Operator starts a new round of attempts. 0s means never.
+	// +kubebuilder:default="30m"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration, such as 30m, or 0s for never"
+	// +optional
+	CoolDown *metav1.Duration `json:"coolDown,omitempty"`
+}
+
+// CRDPolicy says who brings a chart's CRDs.
+// +kubebuilder:validation:Enum=Manage;Skip
+type CRDPolicy string
+
+// The values of spec.crds.
+const (
+	CRDsManage CRDPolicy = "Manage"
+	CRDsSkip   CRDPolicy = "Skip"
+)
+
+// DeletionPolicy says what deleting an Operator does.
+// +kubebuilder:validation:Enum=Delete;Protect;KeepResources;Orphan
+type DeletionPolicy string
+
+// The values of spec.deletionPolicy.
+const (
+	DeletionDelete        DeletionPolicy = "Delete"
+	DeletionProtect       DeletionPolicy = "Protect"
+	DeletionKeepResources DeletionPolicy = "KeepResources"
+	DeletionOrphan        DeletionPolicy = "Orphan"
+)

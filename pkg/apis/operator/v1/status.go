@@ -1,0 +1,165 @@
+package v1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// OperatorStatus says what runs, and why the Operator is not ready if it is not.
+type OperatorStatus struct {
+	// Status is the state in one word: PENDING, INSTALLING, UPGRADING, READY, DEGRADED, FAILED or DELETING.
+	// +optional
+	Status State `json:"status,omitempty"`
+
+	// ObservedGeneration is the generation that this status describes, or -1 before the manager has seen the Operator.
+	// +kubebuilder:default=-1
+	// +optional
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// Conditions are Ready, Reconciling, Stalled and SourceAvailable. The reason of Ready is the cause,
+	// and its message says what to do.
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	// Chart is the chart that is deployed. After a failed upgrade it is still the last good one.
+	// +optional
+	Chart *ChartInfo `json:"chart,omitempty"`
+
+	// Revision is the Helm revision that is deployed.
+	// +optional
+	Revision int32 `json:"revision,omitempty"`
+
+	// Namespaces are those in which the deployed revision has objects, sorted.
+	// +listType=atomic
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
+
+	// CustomResourceDefinitions are the names of the CRDs that the chart brings, sorted.
+	// +listType=atomic
+	// +optional
+	CustomResourceDefinitions []string `json:"customResourceDefinitions,omitempty"`
+
+	// Attempts is the number of failures in the current round.
+	// +optional
+	Attempts int32 `json:"attempts,omitempty"`
+
+	// NextAttemptTime is when a failure is tried again.
+	// +optional
+	NextAttemptTime *metav1.Time `json:"nextAttemptTime,omitempty"`
+
+	// Round identifies the inputs whose failures are being counted.
+	// +optional
+	Round *Round `json:"round,omitempty"`
+
+	// LastHandledRetry is the last value of the annotation operatorcontroller.kubeplus/retry that the manager acted on.
+	// +optional
+	LastHandledRetry string `json:"lastHandledRetry,omitempty"`
+
+	// History holds the last 10 outcomes, oldest first.
+	// +listType=atomic
+	// +optional
+	History []Outcome `json:"history,omitempty"`
+}
+
+// ChartInfo identifies a chart.
+type ChartInfo struct {
+	// Name is the name in Chart.yaml.
+	Name string `json:"name"`
+
+	// Version is the version in Chart.yaml.
+	Version string `json:"version"`
+
+	// AppVersion is the appVersion in Chart.yaml.
+	// +optional
+	AppVersion string `json:"appVersion,omitempty"`
+
+	// Digest is the SHA-256 digest of the archive.
+	// +optional
+	Digest string `json:"digest,omitempty"`
+}
+
+// Round identifies the inputs whose failures are being counted. A change to one starts a new round.
+type Round struct {
+	// Generation is the Operator's generation.
+	Generation int64 `json:"generation"`
+
+	// Chart is the digest of the archive, if it could be read.
+	// +optional
+	Chart string `json:"chart,omitempty"`
+
+	// Values is a salted fingerprint of the values, if they could be read.
+	// +optional
+	Values string `json:"values,omitempty"`
+
+	// APIs is a fingerprint of the cluster's APIs, kept after a template failed.
+	// +optional
+	APIs string `json:"apis,omitempty"`
+}
+
+// Outcome is how one attempt ended.
+type Outcome struct {
+	// Sequence numbers this Operator's outcomes, from 1.
+	Sequence int64 `json:"sequence"`
+
+	// Time is when the attempt ended.
+	Time metav1.Time `json:"time"`
+
+	// Action is Install, Upgrade, Rollback or Delete.
+	Action Action `json:"action"`
+
+	// Outcome is Succeeded or Failed.
+	Outcome Result `json:"outcome"`
+
+	// Reason is the cause of a failure.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// Chart is the name of the chart, if the attempt got far enough to know it.
+	// +optional
+	Chart string `json:"chart,omitempty"`
+
+	// Version is the version of that chart.
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// Revision is the Helm revision, if the attempt made one.
+	// +optional
+	Revision int32 `json:"revision,omitempty"`
+
+	// Message says what happened.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
+
+// State is an Operator's state in one word.
+type State string
+
+// The values of status.status.
+const (
+	StatePending    State = "PENDING"
+	StateInstalling State = "INSTALLING"
+	StateUpgrading  State = "UPGRADING"
+	StateReady      State = "READY"
+	StateDegraded   State = "DEGRADED"
+	StateFailed     State = "FAILED"
+	StateDeleting   State = "DELETING"
+)
+
+// Action is what an attempt set out to do.
+type Action string
+
+// The actions of an outcome.
+const (
+	ActionInstall  Action = "Install"
+	ActionUpgrade  Action = "Upgrade"
+	ActionRollback Action = "Rollback"
+	ActionDelete   Action = "Delete"
+)
+
+// Result is whether an attempt did what it set out to do.
+type Result string
+
+// The results of an outcome.
+const (
+	ResultSucceeded Result = "Succeeded"
+	ResultFailed    Result = "Failed"
+)

@@ -1,0 +1,136 @@
+// Package cluster is the manager's access to the API server: requests, discovery and shared watches.
+package cluster
+
+import (
+	"context"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+)
+
+// Wake asks for the Operator of that name to be reconciled.
+type Wake func(operator string)
+
+// Cluster holds the clients and the watches that all Operators share.
+type Cluster struct {
+	*Client
+	Core       corev1client.CoreV1Interface
+	Operators  *Operators
+	Markers    *Markers
+	APIs       *APIs
+	Namespaces *Namespaces
+	Workloads  *Workloads
+	Inputs     *Inputs
+
+	lastOutage atomic.Pointer[time.Time]
+}
+
+// New makes the clients. It sends no request: watches start when they are first needed, and end with ctx.
+func New(ctx context.Context, config *rest.Config, wake Wake) (*Cluster, error) {
+	c := &Cluster{}
+	c.noteOutage()
+	config = rest.CopyConfig(config)
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return outageDetector{next, c} })
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+
+	c.Client = &Client{}
+	if c.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if c.dynamic, err = dynamic.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if c.Core, err = corev1client.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	discoveryClient, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	if err != nil {
+		return nil, err
+	}
+	if c.Operators, err = newOperators(ctx, config, httpClient, wake); err != nil {
+		return nil, err
+	}
+
+	c.APIs = newAPIs(ctx, c, discoveryClient)
+	c.Markers = newMarkers(ctx, c, wake)
+	c.Namespaces = newNamespaces(ctx, c)
+	c.Workloads = newWorkloads(ctx, c, wake)
+	c.Inputs = newInputs(ctx, c)
+	c.apis, c.workloads = c.APIs, c.Workloads
+	return c, nil
+}
+
+// Sync waits for the watches that every reconcile reads.
+func (c *Cluster) Sync(ctx context.Context) error {
+	for _, sync := range []func(context.Context) error{c.Operators.Sync, c.Markers.view.Sync, c.Namespaces.Sync, c.APIs.sync} {
+		if err := sync(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReachableSince is when the manager started or last failed to reach the API server. Time before it is not a release's fault.
+func (c *Cluster) ReachableSince() time.Time { return *c.lastOutage.Load() }
+
+func (c *Cluster) noteOutage() { c.lastOutage.Store(new(time.Now())) }
+
+type outageDetector struct {
+	next    http.RoundTripper
+	cluster *Cluster
+}
+
+func (d outageDetector) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := d.next.RoundTrip(request)
+	if err != nil && request.Context().Err() == nil {
+		d.cluster.noteOutage()
+	}
+	return response, err
+}
+
+// Selector narrows a watch.
+type Selector struct{ Labels, Fields string }
+
+// WatchMetadata is the source for a view of the metadata of a resource in all namespaces.
+func (c *Client) WatchMetadata(resource schema.GroupVersionResource, selector Selector) cache.ListerWatcher {
+	client := c.metadata.Resource(resource)
+	return listWatch(client.List, client.Watch, selector)
+}
+
+func listWatch[L runtime.Object](
+	list func(context.Context, metav1.ListOptions) (L, error),
+	follow func(context.Context, metav1.ListOptions) (watch.Interface, error),
+	selector Selector,
+) cache.ListerWatcher {
+	narrow := func(options metav1.ListOptions) metav1.ListOptions {
+		options.LabelSelector, options.FieldSelector = selector.Labels, selector.Fields
+		return options
+	}
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			if options.ResourceVersion == "0" {
+				// "0" accepts any past state, and a new leader must see all that the last one wrote.
+				options.ResourceVersion = ""
+			}
+			return list(ctx, narrow(options))
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return follow(ctx, narrow(options))
+		},
+	}
+}

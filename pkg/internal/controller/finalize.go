@@ -1,0 +1,105 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/release"
+	"github.com/operatormanager/operator-manager/pkg/internal/source"
+)
+
+// errFinalized ends the pass that let the Operator go.
+var errFinalized = errors.New("the Operator is finalized")
+
+// finalize carries out the deletion policy, and then releases the finalizer.
+func (p *pass) finalize(ctx context.Context) error {
+	// When the Operator CRD is deleted, every Operator looks deleted too. Only a live read can rule that out.
+	own, err := p.cluster.Get(ctx, manifest.NewRef(manifest.CRD, "", cluster.OperatorCRD))
+	if err != nil {
+		return err
+	}
+	allLeave := own == nil || own.DeletionTimestamp != nil
+	if err := p.noteOrphaning(ctx); err != nil {
+		return err
+	}
+	policy := p.engine.DeletionPolicy(p.operator)
+
+	p.renewRound(v1.Round{Generation: p.operator.Generation})
+	switch {
+	case allLeave:
+		policy = v1.DeletionOrphan
+	case p.operator.Spec.Suspend:
+		return p.pauseDeletion(ctx)
+	case !p.due():
+		return errReported
+	}
+	if merged, err := p.sources.Values(ctx, source.Request{Operator: p.operator}); err == nil {
+		p.release.Conceal(merged.Secrets)
+	}
+	if err := p.release.Uninstall(ctx, policy, !allLeave); err != nil {
+		return p.asDeletion(err)
+	}
+	return p.letGo(ctx, policy)
+}
+
+// noteOrphaning puts on the Operator what its marker says, because the marker goes before the Operator does.
+func (p *pass) noteOrphaning(ctx context.Context) error {
+	if p.operator.Annotations[release.OrphanedAnnotation] == string(p.operator.UID) {
+		return nil
+	}
+	orphaned, err := p.cluster.Markers.Orphaned(ctx, p.operator)
+	if err != nil || !orphaned {
+		return err
+	}
+	return p.patch(ctx, cluster.MetadataPatch{Annotations: map[string]string{release.OrphanedAnnotation: string(p.operator.UID)}})
+}
+
+func (p *pass) pauseDeletion(ctx context.Context) error {
+	if head := p.release.History().Latest(); head.Progress != nil && head.Status.IsPending() {
+		if err := p.release.Stop(ctx, head, "the Operator was suspended"); err != nil {
+			return err
+		}
+	}
+	return suspended()
+}
+
+// asDeletion gives a wait the reason that it has during a deletion.
+func (p *pass) asDeletion(err error) error {
+	c := cause.From(err)
+	if c == nil || c.Reason == v1.ReasonHookFailed {
+		return err
+	}
+	const wayOut = "Correct that, or set deletionPolicy: Orphan to delete the Operator and leave what is still there."
+	deadline := p.release.Deadline(p.operator.DeletionTimestamp.Time)
+	switch {
+	case c.Reason == v1.ReasonDeletionBlocked:
+	case time.Now().Before(deadline):
+		p.wakeBy(deadline)
+		c = cause.New(v1.ReasonDeleting, "%v.", c)
+	default:
+		c = cause.New(v1.ReasonDeletionBlocked, "Not done after %s. %v. %s", p.operator.Spec.Timeout.Duration, c, wayOut)
+	}
+	c.Polled = true
+	return c
+}
+
+func (p *pass) letGo(ctx context.Context, policy v1.DeletionPolicy) error {
+	if err := p.cluster.Markers.Delete(ctx, p.operator); err != nil {
+		return err
+	}
+	finalizers := slices.DeleteFunc(slices.Clone(p.operator.Finalizers), func(name string) bool { return name == v1.Finalizer })
+	if err := p.patch(ctx, cluster.MetadataPatch{Finalizers: &finalizers}); err != nil {
+		return err
+	}
+	p.events.send(p.operator, corev1.EventTypeNormal, "Deleted", fmt.Sprintf("Deleted under the policy %s.", policy))
+	return errFinalized
+}

@@ -1,0 +1,84 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"time"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/record"
+	"github.com/operatormanager/operator-manager/pkg/internal/release"
+	"github.com/operatormanager/operator-manager/pkg/internal/source"
+)
+
+// inputs are the chart and values that the spec asks for. A digest is empty if that input could not be read.
+type inputs struct {
+	release.Inputs
+	// problem is why they cannot be used, if so.
+	problem error
+}
+
+// readInputs reads the values and the chart, and reports on SourceAvailable.
+func (p *pass) readInputs(ctx context.Context, forAttempt bool) (inputs, error) {
+	request := source.Request{Operator: p.operator, FreshAfter: p.freshAfter, ForAttempt: forAttempt}
+	merged, valuesErr := p.sources.Values(ctx, request)
+	chart, chartErr := p.sources.Chart(ctx, request)
+	for _, err := range []error{valuesErr, chartErr} {
+		if err != nil && cause.From(err) == nil {
+			return inputs{}, err
+		}
+	}
+	if valuesErr == nil {
+		p.release.Conceal(merged.Secrets)
+	}
+
+	switch gone := unavailable(chartErr, valuesErr); {
+	case gone != nil:
+		p.status.SetSource(gone.Reason, p.release.Message(gone))
+		p.wakeBy(time.Now().Add(source.FailedInterval))
+	case !cause.Is(chartErr, cause.Waiting):
+		p.status.SetSource(v1.ReasonFetched, "")
+		p.wakeBy(time.Now().Add(source.Interval))
+	}
+	digests := p.specDigests()
+	digests.Chart, digests.Values = chart.Digest, merged.Digest
+	return inputs{Inputs: release.Inputs{Digests: digests, Archive: chart.Archive, Values: merged.JSON}, problem: cmp.Or(valuesErr, chartErr)}, nil
+}
+
+func unavailable(errs ...error) *cause.Cause {
+	for _, err := range errs {
+		if c := cause.From(err); c != nil && (c.Reason == v1.ReasonFetchFailed || c.Reason == v1.ReasonSourceNotFound) {
+			return c
+		}
+	}
+	return nil
+}
+
+// specDigests gives the digests that need no source. Records store them, so a field may be added here only with
+// omitempty: otherwise upgrading the manager would upgrade every release.
+func (p *pass) specDigests() record.Inputs {
+	spec := &p.operator.Spec
+	origin := struct {
+		ChartURL   string               `json:"chartURL"`
+		ValuesFrom []v1.ValuesReference `json:"valuesFrom,omitempty"`
+		ValuesYAML string               `json:"valuesYAML,omitempty"`
+		Values     json.RawMessage      `json:"values,omitempty"`
+	}{ChartURL: spec.ChartURL, ValuesFrom: spec.ValuesFrom, ValuesYAML: spec.ValuesYAML}
+	if spec.Values != nil {
+		origin.Values = spec.Values.Raw
+	}
+	options := struct {
+		SkipCRDs bool `json:"skipCRDs,omitempty"`
+	}{SkipCRDs: spec.CRDs == v1.CRDsSkip}
+	return record.Inputs{Spec: fingerprint(origin), Options: fingerprint(options)}
+}
+
+func fingerprint[T any](value T) string {
+	encoded, _ := json.Marshal(value) // It came from JSON.
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:12])
+}

@@ -1,0 +1,120 @@
+package controller
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/status"
+)
+
+// A wait that no watch ends is polled at a quarter of its age, within these bounds.
+const (
+	minPoll = 100 * time.Millisecond
+	maxPoll = 5 * time.Second
+)
+
+// report writes the result of a pass into the status, and says when the next pass is due.
+func (p *pass) report(ctx context.Context, result error) (reconcile.Result, error) {
+	c := cause.From(result)
+	switch {
+	case result == nil:
+		p.status.SetDeployed()
+	case c != nil:
+		p.note(c)
+	case errors.Is(result, errFinalized):
+		return reconcile.Result{}, nil
+	case !errors.Is(result, errReported):
+		// The draft is dropped: all that is in it will be found again.
+		return p.tryAgain(ctx, result)
+	}
+	if err := p.flush(ctx); err != nil {
+		return p.tryAgain(ctx, err)
+	}
+
+	p.schedule(c)
+	if p.wakeAt.IsZero() {
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{RequeueAfter: max(time.Until(p.wakeAt), time.Millisecond), Priority: new(0)}, nil
+}
+
+func (p *pass) note(c *cause.Cause) {
+	message := p.release.Message(c)
+	if !c.Class().Failed() {
+		p.status.Set(c.Reason, message)
+		return
+	}
+	now := time.Now()
+	p.status.Record(v1.Outcome{Time: metav1.NewTime(now), Action: p.status.Action(), Outcome: v1.ResultFailed, Reason: c.Reason, Message: message})
+	p.status.Fail(c.Reason, message, now, p.round)
+}
+
+func (p *pass) schedule(c *cause.Cause) {
+	if next := p.status.NextAttemptTime; next != nil {
+		p.wakeBy(next.Time)
+	}
+	if cause.ClassOf(status.Ready(p.status.OperatorStatus).Reason) == cause.NeedsPerson {
+		p.wakeBy(time.Now().Add(maxPoll))
+	}
+	if c == nil || !c.Polled {
+		p.waitingSince = time.Time{}
+		return
+	}
+	if p.waitingSince.IsZero() {
+		p.waitingSince = time.Now()
+	}
+	p.wakeBy(time.Now().Add(min(max(time.Since(p.waitingSince)/4, minPoll), maxPoll)))
+}
+
+// tryAgain handles an error that is not the release's fault. A lost race is nothing to log as an error.
+func (p *pass) tryAgain(ctx context.Context, err error) (reconcile.Result, error) {
+	if errors.Is(err, cluster.ErrStale) || errors.Is(err, context.Canceled) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
+		log.FromContext(ctx).V(1).Info("Trying again", "cause", err)
+		return reconcile.Result{RequeueAfter: minPoll, Priority: new(0)}, nil
+	}
+	return reconcile.Result{}, errors.New(p.release.Message(cause.New("", "%v", err)))
+}
+
+// flush is the one place that writes the status, and it does so only when that has changed.
+func (p *pass) flush(ctx context.Context) error {
+	before, after := &p.operator.Status, p.status.OperatorStatus
+	if equality.Semantic.DeepEqual(before, after) {
+		return nil
+	}
+	if err := p.cluster.Operators.SetStatus(ctx, p.operator, after); err != nil {
+		return err
+	}
+	p.announce(ctx, before, after)
+	written := *p.operator
+	written.Status = *after.DeepCopy()
+	p.operator = &written
+	return nil
+}
+
+// announce logs each change of state and each failure, and sends it as an Event.
+func (p *pass) announce(ctx context.Context, before, after *v1.OperatorStatus) {
+	was, is := status.Ready(before), status.Ready(after)
+	if before.Status == after.Status && was.Reason == is.Reason && before.Attempts >= after.Attempts && before.Revision == after.Revision {
+		return
+	}
+	eventType := corev1.EventTypeNormal
+	if class := cause.ClassOf(is.Reason); class.Failed() || class == cause.Degraded || is.Reason == v1.ReasonDeletionBlocked {
+		eventType = corev1.EventTypeWarning
+	}
+	p.events.send(p.operator, eventType, is.Reason, is.Message)
+	if exhausted := status.Exhausted(after); exhausted != "" {
+		p.events.send(p.operator, corev1.EventTypeWarning, v1.ReasonRetriesExhausted, exhausted)
+	}
+	log.FromContext(ctx).Info("Operator changed state", "status", after.Status, "reason", is.Reason, "message", is.Message, "attempts", after.Attempts)
+}

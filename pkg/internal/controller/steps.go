@@ -1,0 +1,105 @@
+package controller
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/release"
+)
+
+// protect gives the Operator its marker and its finalizer, before anything else is written. It returns the marker's UID.
+func (p *pass) protect(ctx context.Context) (types.UID, error) {
+	marker, err := p.cluster.Markers.Ensure(ctx, p.operator)
+	if err != nil || slices.Contains(p.operator.Finalizers, v1.Finalizer) {
+		return marker, err
+	}
+	finalizers := append(slices.Clone(p.operator.Finalizers), v1.Finalizer)
+	return marker, p.patch(ctx, cluster.MetadataPatch{Finalizers: &finalizers})
+}
+
+// patch changes the Operator's metadata, unless it has changed since the pass read it.
+func (p *pass) patch(ctx context.Context, change cluster.MetadataPatch) error {
+	change.ResourceVersion = p.operator.ResourceVersion
+	written, err := p.cluster.Operators.Patch(ctx, p.operator, change)
+	if err == nil {
+		p.operator = written
+		p.release.Update(written)
+	}
+	return err
+}
+
+func (p *pass) begin(ctx context.Context, seen *observation) error {
+	if seen.inputs.problem != nil {
+		return seen.inputs.problem
+	}
+	if p.blocker != nil && p.blocked == seen.inputs.Digests && p.blocker.Holds(ctx) {
+		return p.blocker
+	}
+	p.blocker = nil
+	inputs, err := p.attemptInputs(ctx, seen)
+	if err != nil {
+		return err
+	}
+	err = p.release.Begin(ctx, inputs, func(chart v1.ChartInfo, crds []string) error {
+		p.useCRDs(crds)
+		p.status.Set(v1.ReasonProgressing, p.release.Message(cause.New(v1.ReasonProgressing, "Applying chart %s %s.", chart.Name, chart.Version)))
+		return p.flush(ctx)
+	})
+	if c := cause.From(err); c != nil && c.Holds != nil {
+		p.blocker, p.blocked = c, inputs.Digests
+	}
+	return p.expire(err)
+}
+
+// attemptInputs reads the inputs again, with the archive and past the watches. If that shows a change, the decision is void.
+func (p *pass) attemptInputs(ctx context.Context, seen *observation) (release.Inputs, error) {
+	fresh, err := p.readInputs(ctx, true)
+	switch {
+	case err != nil:
+		return release.Inputs{}, err
+	case fresh.problem != nil:
+		return release.Inputs{}, fresh.problem
+	case fresh.Digests != seen.inputs.Digests:
+		return release.Inputs{}, fmt.Errorf("the chart or the values: %w", cluster.ErrStale)
+	default:
+		return fresh.Inputs, nil
+	}
+}
+
+func (p *pass) advance(ctx context.Context, seen *observation) error {
+	p.wakeBy(p.release.Deadline(seen.head.Progress.Started))
+	return p.release.Advance(ctx, seen.head)
+}
+
+func (p *pass) stop(ctx context.Context, seen *observation) error {
+	why := "the Operator, its chart, its values or its CRDs changed"
+	if seen.Suspended {
+		why = "the Operator was suspended"
+	}
+	return p.release.Stop(ctx, seen.head, why)
+}
+
+func (p *pass) repair(ctx context.Context, seen *observation) error {
+	return p.expire(p.release.Repair(ctx, seen.head, seen.summary, func() (release.Inputs, error) { return p.attemptInputs(ctx, seen) }))
+}
+
+func (p *pass) monitor(ctx context.Context, seen *observation) error {
+	if seen.inputs.problem == nil && seen.inputs.Digests != seen.head.Progress.Inputs {
+		if err := p.release.Relocate(ctx, seen.head, seen.inputs.Digests); err != nil {
+			return err
+		}
+	}
+	if !seen.Due {
+		return errReported
+	}
+	if err := p.release.LabelNamespace(ctx); err != nil {
+		return err
+	}
+	return p.release.Monitor(ctx, seen.summary)
+}

@@ -1,0 +1,103 @@
+package manifest
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/yaml"
+)
+
+// Split cuts a YAML stream where Helm does: at each line that starts with three dashes, even with text glued to them.
+func Split(stream string) []string {
+	var documents []string
+	for document := range strings.SplitSeq("\n"+strings.TrimSpace(stream), "\n---") {
+		if document = strings.TrimSpace(document); document != "" {
+			documents = append(documents, document)
+		}
+	}
+	return documents
+}
+
+// Parse reads the objects of a YAML stream. A list gives its items.
+func Parse(stream string) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	for _, document := range Split(stream) {
+		// A block scalar that ends a document keeps its final line break, as it does in Helm's manifest.
+		encoded, err := yaml.YAMLToJSON([]byte(document + "\n"))
+		if err != nil {
+			return nil, err
+		}
+		var content map[string]any
+		if err := json.Unmarshal(encoded, &content); err != nil {
+			return nil, errors.New("a document is not a YAML mapping")
+		}
+		found, err := flatten(content)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, found...)
+	}
+	return objects, nil
+}
+
+func flatten(content map[string]any) ([]*unstructured.Unstructured, error) {
+	if len(content) == 0 {
+		return nil, nil
+	}
+	object := &unstructured.Unstructured{Object: content}
+	if _, hasItems := content["items"]; !hasItems || !strings.HasSuffix(object.GetKind(), "List") {
+		return []*unstructured.Unstructured{object}, validate(object)
+	}
+	var objects []*unstructured.Unstructured
+	items, _ := content["items"].([]any)
+	for _, item := range items {
+		inner, _ := item.(map[string]any)
+		found, err := flatten(inner)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, found...)
+	}
+	return objects, nil
+}
+
+func validate(object *unstructured.Unstructured) error {
+	switch {
+	case object.GetAPIVersion() == "" || object.GroupVersionKind().Kind == "":
+		return errors.New("an object lacks a valid apiVersion or kind")
+	case object.GetName() == "" && object.GetGenerateName() == "":
+		return fmt.Errorf("a %s has no metadata.name", object.GetKind())
+	}
+	// Unstructured's getters answer with nothing where one value is no string, which would drop all the others.
+	for _, field := range []string{"labels", "annotations"} {
+		if _, _, err := unstructured.NestedNullCoercingStringMap(object.Object, "metadata", field); err != nil {
+			return fmt.Errorf("the %s of %s are not all strings: quote numbers and booleans", field, RefOf(object))
+		}
+	}
+	return nil
+}
+
+// SecretValues gives what the Secrets among the objects hold.
+func SecretValues(objects ...*unstructured.Unstructured) []string {
+	var secrets []string
+	for _, object := range objects {
+		if RefOf(object).GroupKind() != Secret {
+			continue
+		}
+		for _, field := range []string{"data", "stringData"} {
+			entries, _ := object.Object[field].(map[string]any)
+			for _, entry := range entries {
+				text := fmt.Sprint(entry)
+				if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && field == "data" {
+					text = string(decoded)
+				}
+				secrets = append(secrets, text)
+			}
+		}
+	}
+	return secrets
+}

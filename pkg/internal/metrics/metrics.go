@@ -1,0 +1,88 @@
+// Package metrics publishes the state of each Operator, and how long the steps of a release take.
+package metrics
+
+import (
+	"errors"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+	registry "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+)
+
+const prefix = "operator_manager_"
+
+var (
+	fetchDuration  = duration("fetch", "fetch a remote or local chart")
+	renderDuration = duration("render", "render a chart, the wait for a worker included")
+	applyDuration  = duration("apply", "apply a release's objects once, without waiting for them")
+
+	stateDesc    = perOperator("state", "1 for the Operator's state, with the reason of its Ready condition.", "state", "reason")
+	stalledDesc  = perOperator("stalled", "1 if the Operator's Stalled condition is true.")
+	sourceDesc   = perOperator("source_available", "0 if the Operator's SourceAvailable condition is false.")
+	attemptsDesc = perOperator("attempts", "The number of failures in the Operator's current round.")
+	chartDesc    = perOperator("chart_info", "1 for the chart that the Operator has deployed.", "chart", "version", "app_version", "release_namespace")
+)
+
+func duration(step, what string) prometheus.Histogram {
+	return prometheus.NewHistogram(prometheus.HistogramOpts{
+		Name: prefix + step + "_duration_seconds", Help: "Time taken to " + what + ".", Buckets: prometheus.ExponentialBuckets(0.005, 2, 15),
+	})
+}
+
+func perOperator(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(prefix+"operator_"+name, help, append([]string{"operator"}, labels...), nil)
+}
+
+// Fetched counts a fetch.
+func Fetched(took time.Duration) { fetchDuration.Observe(took.Seconds()) }
+
+// Rendered counts a render.
+func Rendered(took time.Duration) { renderDuration.Observe(took.Seconds()) }
+
+// Applied counts a pass over a release's objects.
+func Applied(took time.Duration) { applyDuration.Observe(took.Seconds()) }
+
+// Register publishes the metrics. Those of Operators are read at each scrape, so none outlives its Operator.
+func Register(operators func() []*v1.Operator) error {
+	var err error
+	for _, collector := range []prometheus.Collector{fetchDuration, renderDuration, applyDuration, fleet(operators)} {
+		err = errors.Join(err, registry.Registry.Register(collector))
+	}
+	return err
+}
+
+type fleet func() []*v1.Operator
+
+func (fleet) Describe(descs chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{stateDesc, stalledDesc, sourceDesc, attemptsDesc, chartDesc} {
+		descs <- desc
+	}
+}
+
+func (f fleet) Collect(metrics chan<- prometheus.Metric) {
+	for _, operator := range f() {
+		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+			metrics <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{operator.Name}, labels...)...)
+		}
+		status := &operator.Status
+		if ready := meta.FindStatusCondition(status.Conditions, v1.ConditionReady); ready != nil {
+			gauge(stateDesc, 1, string(status.Status), ready.Reason)
+		}
+		gauge(stalledDesc, oneIf(meta.IsStatusConditionTrue(status.Conditions, v1.ConditionStalled)))
+		gauge(sourceDesc, oneIf(!meta.IsStatusConditionFalse(status.Conditions, v1.ConditionSourceAvailable)))
+		gauge(attemptsDesc, float64(status.Attempts))
+		if chart := status.Chart; chart != nil {
+			gauge(chartDesc, 1, chart.Name, chart.Version, chart.AppVersion, operator.Spec.Namespace)
+		}
+	}
+}
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,176 @@
+package release
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
+)
+
+const eventFieldsDropped = "FieldsDropped"
+
+// applyObjects applies the revision's objects kind by kind, in Helm's order. An object that has to wait, as for the
+// chart's own webhook, holds up no other: one of those may be what it waits for.
+func (a *attempt) applyObjects(ctx context.Context) error {
+	defer func(started time.Time) { a.Applied(time.Since(started)) }(time.Now())
+	var (
+		mu   sync.Mutex
+		wait error
+	)
+	rest := slices.DeleteFunc(slices.Clone(a.objects), func(object *unstructured.Unstructured) bool { return a.applied.Has(manifest.RefOf(object)) })
+	for len(rest) > 0 {
+		size := slices.IndexFunc(rest, func(object *unstructured.Unstructured) bool { return object.GetKind() != rest[0].GetKind() })
+		if size < 0 {
+			size = len(rest)
+		}
+		err := inParallel(rest[:size], func(object *unstructured.Unstructured) error {
+			err := a.applyObject(ctx, object)
+			if mu.Lock(); err == nil {
+				a.applied.Insert(manifest.RefOf(object))
+			}
+			mu.Unlock()
+			return err
+		})
+		if err != nil && !cause.Is(err, cause.Waiting) {
+			return err
+		}
+		if wait == nil {
+			wait = err
+		}
+		rest = rest[size:]
+	}
+	return wait
+}
+
+func (a *attempt) applyObject(ctx context.Context, object *unstructured.Unstructured) error {
+	ref := manifest.RefOf(object)
+	live, checked := a.live[ref]
+	if !checked {
+		var err error
+		if live, err = a.readOwn(ctx, ref); err != nil {
+			return err
+		}
+	}
+	_, err := a.apply(ctx, a.marked(object), live)
+	return err
+}
+
+// marked gives a copy of a manifest's object with the marks of the Operator and of Helm.
+func (r *Release) marked(object *unstructured.Unstructured) *unstructured.Unstructured {
+	object, owner := object.DeepCopy(), r.owner()
+	owner.Mark(object)
+	owner.MarkForHelm(object)
+	return object
+}
+
+// apply writes one object, which it may change. live is its metadata in the cluster, or nil.
+func (r *Release) apply(ctx context.Context, object *unstructured.Unstructured, live *metav1.PartialObjectMetadata) (*metav1.PartialObjectMetadata, error) {
+	ref := manifest.RefOf(object)
+	if live != nil {
+		ownership.Yield(object, live)
+	}
+	foldStringData(object)
+	written, err := r.client.Apply(ctx, object)
+	if err != nil {
+		if mended, mendErr := r.mend(ctx, object, err); mendErr != nil {
+			err = mendErr
+		} else if mended {
+			written, err = r.client.Apply(ctx, object)
+		}
+	}
+	if err != nil {
+		return nil, cluster.Explain(err, v1.ReasonApplyFailed, "apply", ref)
+	}
+	if written.DeletionTimestamp != nil {
+		return nil, cause.Poll("the old %s to go. It is held by the finalizers [%s].", ref, cause.List(written.Finalizers))
+	}
+	return written, nil
+}
+
+// mend removes the grounds on which server-side apply refuses what Helm's own writes get through.
+func (r *Release) mend(ctx context.Context, object *unstructured.Unstructured, refusal error) (mended bool, err error) {
+	ref := manifest.RefOf(object)
+	switch text := refusal.Error(); {
+	case strings.Contains(text, "field not declared in schema") && r.Cluster.APIs.Custom(ref.GroupKind()):
+		return true, r.dropUndeclared(ctx, object)
+	case strings.Contains(text, "duplicate entries for key"):
+		return manifest.DropShadowedEnv(object), nil
+	case strings.Contains(text, "spec.strategy.rollingUpdate: Forbidden") && ref.GroupKind() == manifest.Deployment:
+		// The API server defaulted the field, so no applier holds it and none can remove it.
+		patched, err := r.client.Patch(ctx, ref, []byte(`{"spec":{"strategy":{"type":"Recreate","rollingUpdate":null}}}`))
+		return patched != nil, err
+	default:
+		return false, nil
+	}
+}
+
+// dropUndeclared prunes a custom resource against the live CRD, which may be newer or older than the chart.
+func (r *Release) dropUndeclared(ctx context.Context, object *unstructured.Unstructured) error {
+	ref := manifest.RefOf(object)
+	resource, _ := r.Cluster.APIs.Catalog().Preferred(ref.GroupKind())
+	definition, err := r.Cluster.GetCRD(ctx, resource.GroupResource().String())
+	if definition == nil {
+		return err
+	}
+	dropped, err := crd.Prune(object, definition)
+	if err != nil {
+		return err
+	}
+	if len(dropped) == 0 {
+		return cause.Poll("the API server to take up the new schema of %s.", definition.Name)
+	}
+	r.warn(eventFieldsDropped, "%s is applied without fields that its CRD lacks: %s.", ref, cause.List(dropped))
+	return nil
+}
+
+// foldStringData moves a Secret's stringData into its data. The API server does so too, but then the manager
+// would not hold the keys, and one that the chart drops would stay for ever.
+func foldStringData(object *unstructured.Unstructured) {
+	plain, ok := object.Object["stringData"].(map[string]any)
+	if !ok || manifest.RefOf(object).GroupKind() != manifest.Secret {
+		return
+	}
+	data, ok := object.Object["data"].(map[string]any)
+	if !ok {
+		data = map[string]any{}
+	}
+	for key, value := range plain {
+		if value == nil {
+			value = ""
+		}
+		data[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, value))
+	}
+	object.Object["data"] = data
+	delete(object.Object, "stringData")
+}
+
+// remove deletes an object if it is still the Operator's. It gives the object if finalizers or a grace period hold it.
+func (r *Release) remove(ctx context.Context, ref manifest.Ref, reason string) (lingering *metav1.PartialObjectMetadata, err error) {
+	live, err := r.client.Get(ctx, ref)
+	if err == nil && (live == nil || !r.holds(live)) {
+		return nil, nil
+	}
+	if err == nil && live.DeletionTimestamp == nil {
+		err = r.client.Delete(ctx, ref, live.UID)
+	}
+	if err != nil {
+		return nil, cluster.Explain(err, reason, "delete", ref)
+	}
+	if len(live.Finalizers) == 0 && ref.GroupKind() != manifest.Pod && !isCRD(manifest.Item{Ref: ref}) {
+		return nil, nil
+	}
+	return live, nil
+}

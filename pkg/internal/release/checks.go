@@ -1,0 +1,153 @@
+package release
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
+	"github.com/operatormanager/operator-manager/pkg/internal/record"
+)
+
+// helmRelease stands for a release among the claimed objects.
+const helmRelease = "Helm release"
+
+// checkRelease refuses a release that is somebody else's, or whose namespace is going.
+func (r *Release) checkRelease() error {
+	if err := r.checkNamespaces(r.operator.Spec.Namespace); err != nil {
+		return err
+	}
+	history := r.anyHistory()
+	if holder := history.Holder(); len(history) > 0 && holder != r.operator.Name {
+		who := "was not installed by an Operator"
+		if holder != "" {
+			who = "belongs to Operator " + holder
+		}
+		return cause.New(v1.ReasonOwnershipConflict, "%s %s. Remove it, or give this Operator another spec.name or spec.namespace.", r.releaseRef(), who)
+	}
+	return nil
+}
+
+func (r *Release) releaseRef() manifest.Ref {
+	return manifest.Ref{Kind: helmRelease, Namespace: r.operator.Spec.Namespace, Name: r.operator.ReleaseName()}
+}
+
+func (r *Release) checkNamespaces(names ...string) error {
+	for _, name := range names {
+		if r.terminating(name) {
+			terminating := cluster.Terminating(name)
+			terminating.Holds = func(context.Context) bool { return r.terminating(name) }
+			return terminating
+		}
+	}
+	return nil
+}
+
+func (r *Release) terminating(name string) bool {
+	namespace, found := r.Cluster.Namespaces.Get("", name)
+	return found && namespace.DeletionTimestamp != nil
+}
+
+// written gives the objects that the draft's attempt writes: all but the hooks of other events.
+func (d *draft) written() []*unstructured.Unstructured {
+	objects := slices.Clone(d.objects)
+	before, after := record.HookEvents(d.action)
+	for _, hook := range slices.Concat(d.hooksOn(before), d.hooksOn(after)) {
+		objects = append(objects, hook.Object)
+	}
+	return objects
+}
+
+// checkAPIs looks for kinds that the cluster will not serve once the draft's CRDs are written. A removed one counts first.
+// Post-hooks are left out, because the operator itself may bring their kinds.
+func (r *Release) checkAPIs(ctx context.Context, d *draft) error {
+	before, _ := record.HookEvents(d.action)
+	needed := slices.Clone(d.objects)
+	for _, hook := range d.hooksOn(before) {
+		needed = append(needed, hook.Object)
+	}
+	unserved := func(catalog *cluster.Catalog) []*unstructured.Unstructured {
+		return slices.DeleteFunc(slices.Clone(needed), func(object *unstructured.Unstructured) bool {
+			kind := object.GroupVersionKind()
+			_, served := catalog.Exact(kind)
+			return served || slices.ContainsFunc(d.crds, func(c crd.Definition) bool { return d.crdActions[c.Name].Writes() && c.Serves(kind) })
+		})
+	}
+	if len(unserved(r.Cluster.APIs.Catalog())) == 0 {
+		return nil
+	}
+	catalog, err := r.Cluster.APIs.Refresh(ctx)
+	if err != nil {
+		return err
+	}
+	var first error
+	for _, object := range unserved(catalog) {
+		missing := r.missingAPI(object.GroupVersionKind(), "The chart has "+object.GetKind()+" "+object.GetName())
+		if cause.Is(missing, cause.WillNotPass) {
+			return missing
+		}
+		if first == nil {
+			first = missing
+		}
+	}
+	return first
+}
+
+// checkOwnership claims the draft's objects, and refuses any that exists and is somebody else's.
+func (r *Release) checkOwnership(ctx context.Context, d *draft) error {
+	refs := []manifest.Ref{r.releaseRef()}
+	for _, object := range d.written() {
+		refs = append(refs, manifest.RefOf(object))
+	}
+	if taken, holder := r.claims.take(r.operator.Name, refs); holder != "" {
+		return conflict(taken, ownership.Holder{Operator: holder})
+	}
+
+	var mu sync.Mutex
+	d.live = map[manifest.Ref]*metav1.PartialObjectMetadata{}
+	return inParallel(d.written(), func(object *unstructured.Unstructured) error {
+		ref := manifest.RefOf(object)
+		if _, served := r.Cluster.APIs.Catalog().Preferred(ref.GroupKind()); !served {
+			return nil
+		}
+		live, err := r.readOwn(ctx, ref)
+		mu.Lock()
+		defer mu.Unlock()
+		d.live[ref] = live
+		return err
+	})
+}
+
+// readOwn reads the metadata of an object that the release is about to write. It gives nil for a missing one.
+func (r *Release) readOwn(ctx context.Context, ref manifest.Ref) (*metav1.PartialObjectMetadata, error) {
+	live, err := r.client.Get(ctx, ref)
+	if err != nil {
+		return nil, cluster.Explain(err, v1.ReasonApplyFailed, "read", ref)
+	}
+	if live == nil || r.holds(live) {
+		return live, nil
+	}
+	found := conflict(ref, ownership.HolderOf(live))
+	found.Holds = func(ctx context.Context) bool {
+		now, err := r.client.Get(ctx, ref)
+		return err == nil && now != nil && ownership.HolderOf(now) == ownership.HolderOf(live)
+	}
+	return nil, found
+}
+
+func (r *Release) holds(live metav1.Object) bool {
+	return r.owner().Holds(live, len(r.History()) > 0)
+}
+
+func conflict(ref manifest.Ref, holder ownership.Holder) *cause.Cause {
+	return cause.New(v1.ReasonOwnershipConflict,
+		"%s already exists, and belongs to %s. Delete it, or give the chart's object another name, and this goes on by itself.", ref, holder)
+}

@@ -1,0 +1,162 @@
+package release
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/readiness"
+	"github.com/operatormanager/operator-manager/pkg/internal/record"
+)
+
+// shortfall is a workload that is not as it should be.
+type shortfall struct {
+	manifest.Ref
+	detail string
+}
+
+// shortfalls is an error so that messages mask it: details quote the cluster.
+type shortfalls []shortfall
+
+func (s shortfall) String() string { return fmt.Sprintf("%s (%s)", s.Ref, s.detail) }
+func (s shortfalls) Error() string { return cause.List(s) }
+
+func rolledOut(state readiness.State) bool { return state.RolledOut }
+func available(state readiness.State) bool { return state.Available }
+
+// unready gives the workloads that fall short of the standard, unless the spec does not wait for them.
+func (r *Release) unready(ctx context.Context, workloads manifest.Inventory, standard func(readiness.State) bool) (shortfalls, error) {
+	if !*r.operator.Spec.Wait {
+		return nil, nil
+	}
+	return r.fallingShort(ctx, workloads, standard)
+}
+
+func (r *Release) fallingShort(ctx context.Context, workloads manifest.Inventory, standard func(readiness.State) bool) (shortfalls, error) {
+	var lacking shortfalls
+	for _, item := range workloads {
+		switch workload, found, err := r.Cluster.Workloads.Get(ctx, item.Ref); {
+		case err != nil:
+			return nil, err
+		case !found:
+			lacking = append(lacking, shortfall{item.Ref, "it is missing"})
+		case !standard(workload.State):
+			lacking = append(lacking, shortfall{item.Ref, workload.Detail})
+		}
+	}
+	return lacking, nil
+}
+
+// trouble says what is wrong underneath an object that is awaited, or nothing.
+func (r *Release) trouble(ctx context.Context, ref manifest.Ref) string {
+	switch kind := ref.GroupKind(); {
+	case kind == manifest.CRD:
+		return r.crdTrouble(ctx, ref.Name)
+	case readiness.Runs(kind), readiness.Awaited(kind) && kind != manifest.APIService:
+		return r.Cluster.Workloads.Trouble(ctx, ref)
+	default:
+		return ""
+	}
+}
+
+// Recovered says whether an attempt timed out waiting for workloads that have rolled out since.
+func (r *Release) Recovered(ctx context.Context, head record.Head, summary *Summary) (bool, error) {
+	if head.Progress.Reason != v1.ReasonTimeout || head.Progress.Phase != record.PhaseReadiness {
+		return false, nil
+	}
+	lacking, err := r.unready(ctx, summary.workloads(), rolledOut)
+	return err == nil && len(lacking) == 0, err
+}
+
+// Monitor tidies the records of a deployed revision, and says if it is not available.
+func (r *Release) Monitor(ctx context.Context, summary *Summary) error {
+	if err := r.supersede(ctx); err != nil {
+		return err
+	}
+	lacking, err := r.unready(ctx, summary.workloads(), available)
+	if name := r.unestablished(summary.Note.CRDs); name != "" {
+		lacking = append(lacking, shortfall{crdRef(name), "it is not established"})
+	}
+	if err != nil || len(lacking) == 0 {
+		return err
+	}
+	advice := "Look at it with `kubectl describe`"
+	if trouble := r.trouble(ctx, lacking[0].Ref); trouble != "" {
+		advice = "Cause: " + trouble
+	}
+	return cause.New(v1.ReasonUnhealthy, "Not available: %v. %v.", lacking, errors.New(advice))
+}
+
+// supersede marks the earlier records. It follows the write that deploys, so that there is always a deployed one.
+func (r *Release) supersede(ctx context.Context) error {
+	for _, head := range r.History().Stale() {
+		revision, err := r.Records.Load(ctx, head)
+		if errors.Is(err, record.ErrCorrupt) {
+			revision = record.Blank(head)
+		} else if err != nil {
+			return err
+		}
+		description := revision.Description()
+		if head.InFlight() {
+			head.Status, description = record.Failed, "Abandoned"
+		} else {
+			head.Status = record.Superseded
+		}
+		head.Operator = r.operator.Name
+		if _, err := r.Records.Write(ctx, head, revision, description); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Repair applies the deployed revision again, for this Operator, without making a new one.
+// inputs is called only if a CRD is missing, because records do not hold CRDs.
+func (r *Release) Repair(ctx context.Context, head record.Head, summary *Summary, inputs func() (Inputs, error)) error {
+	if err := r.checkRelease(); err != nil {
+		return err
+	}
+	if r.MissesCRD(summary) {
+		if err := r.restoreCRDs(ctx, inputs); err != nil {
+			return err
+		}
+	}
+	a, err := r.resume(ctx, head)
+	if err != nil {
+		return err
+	}
+	err = inOrder(a.awaitCRDs, func() error { return a.applyObjects(ctx) })
+	if !cause.Is(err, cause.Waiting) {
+		r.Close()
+	}
+	if err != nil || a.progress.Operator == r.operator.UID {
+		return err
+	}
+	a.progress.Operator, a.progress.Ended = r.operator.UID, time.Now()
+	a.progress.Message = "Took back the deployed revision"
+	return a.save(ctx)
+}
+
+func (r *Release) restoreCRDs(ctx context.Context, inputs func() (Inputs, error)) error {
+	loaded, err := inputs()
+	if err != nil {
+		return err
+	}
+	d, err := r.render(ctx, loaded)
+	if err != nil {
+		return err
+	}
+	return inOrder(func() error { return r.planCRDs(ctx, d) }, func() error { return r.writeCRDs(ctx, d, d.missingCRDs()) })
+}
+
+// Relocate notes that the deployed revision's inputs now come from elsewhere, unchanged.
+func (r *Release) Relocate(ctx context.Context, head record.Head, inputs record.Inputs) error {
+	head.Progress = new(*head.Progress)
+	head.Progress.Inputs = inputs
+	_, err := r.Records.SaveProgress(ctx, head)
+	return err
+}

@@ -1,0 +1,103 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+)
+
+// idleLife is how long a worker waits for more work before its memory is given back.
+const idleLife = 20 * time.Second
+
+var errTimedOut = errors.New("the render timed out")
+
+// Pool renders charts in a bounded number of workers.
+type Pool struct {
+	program string
+	timeout time.Duration
+	slots   chan struct{}
+
+	mu     sync.Mutex
+	idle   []*process
+	closed bool
+}
+
+// NewPool makes a pool whose workers are the program, called with WorkerArgument.
+func NewPool(program string, size int, timeout time.Duration) *Pool {
+	return &Pool{program: program, timeout: timeout, slots: make(chan struct{}, size)}
+}
+
+// Render renders a chart.
+func (p *Pool) Render(ctx context.Context, request Request, lookup Lookup) (*Result, error) {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	worker, err := p.take()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, errTimedOut)
+	defer cancel()
+	disarm := context.AfterFunc(ctx, worker.kill)
+
+	last, err := worker.converse(ctx, request, lookup)
+	if disarm() && err == nil {
+		p.put(worker)
+		if r := last.Refusal; r != nil {
+			return nil, cause.New(r.Reason, "%s: %v. %s", r.Problem, errors.New(r.Detail), r.Advice)
+		}
+		return last.Result, nil
+	}
+
+	worker.stop()
+	switch {
+	case errors.Is(context.Cause(ctx), errTimedOut) && !errors.Is(err, errLookup):
+		return nil, cause.New(v1.ReasonRenderFailed, "The chart's templates did not finish within %s, the manager's --render-timeout. Look for an endless loop.", p.timeout)
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	default:
+		return nil, worker.explain(err)
+	}
+}
+
+// Close ends the idle workers. One that is at work ends with its render.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, worker := range p.idle {
+		worker.stop()
+	}
+	p.idle, p.closed = nil, true
+}
+
+func (p *Pool) take() (*process, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.idle) > 0 {
+		worker := p.idle[len(p.idle)-1]
+		p.idle = p.idle[:len(p.idle)-1]
+		// A worker whose timer has fired is being stopped.
+		if worker.expiry.Stop() {
+			return worker, nil
+		}
+	}
+	return startProcess(p.program)
+}
+
+func (p *Pool) put(worker *process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
+		worker.stop()
+		return
+	}
+	worker.expiry = time.AfterFunc(idleLife, worker.stop)
+	p.idle = append(p.idle, worker)
+}

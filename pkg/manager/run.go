@@ -1,0 +1,87 @@
+package manager
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/controller"
+	"github.com/operatormanager/operator-manager/pkg/internal/render"
+)
+
+const (
+	leaseName = "operator-manager"
+	// With two workers, one chart that never ends cannot hold up the others. More than four only cost memory.
+	minRenderWorkers, maxRenderWorkers = 2, 4
+	// leaseLost is the text of controller-runtime's error, which has no type.
+	leaseLost = "leader election lost"
+)
+
+func run(ctx context.Context, options *options) error {
+	logger := logr.FromSlogHandler(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: slog.Level(-options.verbosity)}))
+	log.SetLogger(logger)
+	klog.SetLogger(logger)
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, os.Interrupt)
+	defer stop()
+	err = serve(ctx, program, options)
+	if err == nil || err.Error() != leaseLost || ctx.Err() != nil {
+		return err
+	}
+	// A new process image is certain to have stopped writing. Unlike an exit, it does not wait out a crash loop's
+	// backoff once the API server is back.
+	logger.Info("Lost the lease; starting again as a candidate")
+	return syscall.Exec(program, os.Args, os.Environ()) //nolint:gosec // It is this very program.
+}
+
+func serve(ctx context.Context, program string, options *options) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	config, err := loadConfig(options.kubeconfig)
+	if err != nil {
+		return err
+	}
+	mgr, err := manager.New(config, manager.Options{
+		LeaderElection:                options.leaderElect,
+		LeaderElectionID:              leaseName,
+		LeaderElectionNamespace:       cmp.Or(options.leaderElectionNamespace, ownNamespace()),
+		LeaderElectionReleaseOnCancel: true,
+		Metrics:                       metricsserver.Options{BindAddress: options.metricsAddress},
+		HealthProbeBindAddress:        options.probeAddress,
+	})
+	if err != nil {
+		return err
+	}
+	renderer := render.NewPool(program, min(max(runtime.GOMAXPROCS(0), minRenderWorkers), maxRenderWorkers), options.renderTimeout)
+	defer renderer.Close()
+
+	err = errors.Join(
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("ping", healthz.Ping),
+		controller.Add(ctx, mgr, controller.Options{
+			Config: config, Renderer: renderer, Concurrency: options.concurrency,
+			LocalChartDir: options.localChartDir, DefaultDeletionPolicy: v1.DeletionPolicy(options.defaultDeletionPolicy),
+		}),
+	)
+	if err != nil {
+		return err
+	}
+	return mgr.Start(ctx)
+}
