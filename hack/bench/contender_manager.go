@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -14,7 +15,11 @@ import (
 	"github.com/operatormanager/operator-manager/hack/localmanager"
 )
 
-const managerName = "manager"
+const (
+	managerName = "manager"
+	// For this long after a CRD is established, the API server may hold each create of its kind for two seconds.
+	newCRDPeriod = 5 * time.Second
+)
 
 var operatorResource = schema.GroupVersionResource{Group: "operatorcontroller.kubeplus", Version: "v1", Resource: "operators"}
 
@@ -30,6 +35,9 @@ func startManager(ctx context.Context, arena *arena) (contender, error) {
 		return nil, err
 	}
 	arena.onClose(started.Kill)
+	if err := idle(ctx, newCRDPeriod); err != nil {
+		return nil, err
+	}
 	return &manager{operators: arena.admin.Resource(operatorResource), pid: started.PID()}, nil
 }
 
