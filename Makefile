@@ -34,6 +34,7 @@ lint: ## Run go vet and golangci-lint on all code
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies and CRDs from the Go types
 	$(CONTROLLER_GEN) object paths=./pkg/apis/...
 	$(CONTROLLER_GEN) crd paths=./pkg/apis/... output:crd:dir=charts/operator-manager/crds
+	cp charts/operator-manager/crds/*.yaml pkg/internal/owncrd/
 	$(CONTROLLER_GEN) object crd paths=./examples/sample-operator/api/... output:crd:dir=examples/sample-operator/chart/crds
 
 tools: ## Link every pinned program into .tools/bin

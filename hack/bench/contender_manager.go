@@ -30,7 +30,7 @@ type manager struct {
 }
 
 func startManager(ctx context.Context, arena *arena) (contender, error) {
-	started, err := localmanager.Start(ctx, arena.cluster, filepath.Join(arena.dir, "manager.log"), arena.settings.managerArgs...)
+	started, err := localmanager.Start(ctx, arena.cluster, filepath.Join(arena.dir, "manager.log"), localmanager.Options{Args: arena.settings.managerArgs})
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func serve(ctx context.Context, dir stateDir) error {
 	if err := os.Symlink(cluster.Kubeconfig, dir.kubeconfig()); err != nil {
 		return err
 	}
-	manager, err := localmanager.Start(ctx, cluster, dir.managerLog())
+	manager, err := localmanager.Start(ctx, cluster, dir.managerLog(), localmanager.Options{})
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -16,9 +17,14 @@ import (
 // User is the manager's name in the cluster's audit log.
 const User = "operator-manager"
 
+// Options are added to the manager's flags and environment. They come last, so they win.
+type Options struct {
+	Args []string
+	Env  []string
+}
+
 // Start installs the Operator CRD and returns the manager once it is ready. It listens on loopback only.
-// The extra arguments come last, so they win.
-func Start(ctx context.Context, cluster *localcluster.Cluster, logPath string, extraArgs ...string) (*process.Process, error) {
+func Start(ctx context.Context, cluster *localcluster.Cluster, logPath string, options Options) (*process.Process, error) {
 	root, err := tools.ModuleRoot()
 	if err != nil {
 		return nil, err
@@ -39,7 +45,7 @@ func Start(ctx context.Context, cluster *localcluster.Cluster, logPath string, e
 		return nil, err
 	}
 	args := []string{"--kubeconfig=" + kubeconfig, "--metrics-bind-address=0", "--health-probe-bind-address=" + probeAddress}
-	manager, err := process.Start(process.Spec{Path: program, Args: append(args, extraArgs...), LogPath: logPath})
+	manager, err := process.Start(process.Spec{Path: program, Args: append(args, options.Args...), Env: append(os.Environ(), options.Env...), LogPath: logPath})
 	if err != nil {
 		return nil, err
 	}

@@ -5,15 +5,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/operatormanager/operator-manager/pkg/internal/render"
+	"github.com/operatormanager/operator-manager/pkg/internal/version"
 )
 
 // NewCommand makes the command.
 func NewCommand() *cobra.Command {
 	options := &options{}
 	command := &cobra.Command{
-		Use:   "operator-manager",
-		Short: "Installs, upgrades and deletes the Helm charts of Kubernetes operators",
-		Args:  cobra.NoArgs,
+		Use:     "operator-manager",
+		Short:   "Installs, upgrades and deletes the Helm charts of Kubernetes operators",
+		Version: version.Version,
+		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := options.validate(); err != nil {
 				return err

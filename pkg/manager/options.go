@@ -3,9 +3,7 @@ package manager
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/spf13/pflag"
 
@@ -18,11 +16,10 @@ type options struct {
 	leaderElectionNamespace string
 	metricsAddress          string
 	probeAddress            string
-	localChartDir           string
 	concurrency             int
 	defaultDeletionPolicy   string
-	renderTimeout           time.Duration
 	verbosity               int
+	charts                  chartOptions
 }
 
 func (o *options) bind(flags *pflag.FlagSet) {
@@ -31,23 +28,19 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.leaderElectionNamespace, "leader-election-namespace", "", "namespace of the lease (default: the pod's own, else default)")
 	flags.StringVar(&o.metricsAddress, "metrics-bind-address", ":8080", "address of /metrics; 0 is off")
 	flags.StringVar(&o.probeAddress, "health-probe-bind-address", ":8081", "address of /healthz and /readyz; 0 is off")
-	flags.StringVar(&o.localChartDir, "local-chart-dir", "/charts", "the only folder from which local charts are read")
 	flags.IntVar(&o.concurrency, "concurrency", 16, "Operators worked on at once; one that only waits does not count")
 	flags.StringVar(&o.defaultDeletionPolicy, "default-deletion-policy", string(v1.DeletionDelete), "for Operators that name none: Delete, Protect, KeepResources or Orphan")
-	flags.DurationVar(&o.renderTimeout, "render-timeout", 30*time.Second, "time that a chart's templates may take")
 	flags.IntVarP(&o.verbosity, "verbosity", "v", 0, "detail of the log; 1 adds what is tried again at no cost")
+	o.charts.bind(flags)
 }
 
-func (o *options) validate() (err error) {
+func (o *options) validate() error {
 	policies := []v1.DeletionPolicy{v1.DeletionDelete, v1.DeletionProtect, v1.DeletionKeepResources, v1.DeletionOrphan}
 	switch {
 	case !slices.Contains(policies, v1.DeletionPolicy(o.defaultDeletionPolicy)):
 		return fmt.Errorf("--default-deletion-policy is %q, and must be one of %v", o.defaultDeletionPolicy, policies)
 	case o.concurrency < 1:
 		return errors.New("--concurrency must be at least 1")
-	case o.renderTimeout <= 0:
-		return errors.New("--render-timeout must be positive, such as 30s")
 	}
-	o.localChartDir, err = filepath.Abs(o.localChartDir)
-	return err
+	return o.charts.validate()
 }

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -19,13 +18,11 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/controller"
-	"github.com/operatormanager/operator-manager/pkg/internal/render"
+	"github.com/operatormanager/operator-manager/pkg/internal/owncrd"
 )
 
 const (
 	leaseName = "operator-manager"
-	// With two workers, one chart that never ends cannot hold up the others. More than four only cost memory.
-	minRenderWorkers, maxRenderWorkers = 2, 4
 	// leaseLost is the text of controller-runtime's error, which has no type.
 	leaseLost = "leader election lost"
 )
@@ -69,15 +66,16 @@ func serve(ctx context.Context, program string, options *options) error {
 	if err != nil {
 		return err
 	}
-	renderer := render.NewPool(program, min(max(runtime.GOMAXPROCS(0), minRenderWorkers), maxRenderWorkers), options.renderTimeout)
+	renderer := options.charts.newRenderer(program)
 	defer renderer.Close()
 
 	err = errors.Join(
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
+		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return owncrd.Apply(ctx, config) })),
 		controller.Add(ctx, mgr, controller.Options{
 			Config: config, Renderer: renderer, Concurrency: options.concurrency,
-			LocalChartDir: options.localChartDir, DefaultDeletionPolicy: v1.DeletionPolicy(options.defaultDeletionPolicy),
+			Sources: options.charts.source, DefaultDeletionPolicy: v1.DeletionPolicy(options.defaultDeletionPolicy),
 		}),
 	)
 	if err != nil {

@@ -34,7 +34,7 @@ type Options struct {
 	Config                *rest.Config
 	Renderer              *render.Pool
 	Concurrency           int
-	LocalChartDir         string
+	Sources               source.Settings
 	DefaultDeletionPolicy v1.DeletionPolicy
 }
 
@@ -63,7 +63,7 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	r.cluster.Operators.OnEdit = r.interrupt
 	r.events = newEventSink(r.cluster.Core)
 	r.records = record.NewStore(ctx, r.cluster)
-	r.sources = source.NewReader(ctx, source.Options{Objects: r.cluster.Inputs, LocalDir: options.LocalChartDir, Wake: r.wake, Fetched: metrics.Fetched})
+	r.sources = source.NewReader(ctx, source.Options{Objects: r.cluster.Inputs, Settings: options.Sources, Wake: r.wake, Fetched: metrics.Fetched})
 	r.engine = release.NewEngine(release.Options{
 		Cluster: r.cluster, Records: r.records, Renderer: options.Renderer, DefaultDeletionPolicy: options.DefaultDeletionPolicy,
 		Rendered: metrics.Rendered, Applied: metrics.Applied,

@@ -35,11 +35,16 @@ type Request struct {
 	ForAttempt bool
 }
 
-// Options configure a Reader.
-type Options struct {
-	Objects Objects
+// Settings are what the manager's flags say about sources.
+type Settings struct {
 	// LocalDir is the only folder from which local charts are read.
 	LocalDir string
+}
+
+// Options configure a Reader.
+type Options struct {
+	Settings
+	Objects Objects
 	// Wake is called with an Operator's name when the fetch that it waits for has ended.
 	Wake func(operator string)
 	// Fetched is told how long each fetch took.

@@ -1,0 +1,452 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: operators.operatorcontroller.kubeplus
+spec:
+  group: operatorcontroller.kubeplus
+  names:
+    kind: Operator
+    listKind: OperatorList
+    plural: operators
+    shortNames:
+    - op
+    singular: operator
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.namespace
+      name: Namespace
+      type: string
+    - jsonPath: .status.chart.name
+      name: Chart
+      type: string
+    - jsonPath: .status.chart.version
+      name: Version
+      type: string
+    - jsonPath: .status.status
+      name: Status
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    name: v1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Operator installs, upgrades and deletes one Helm chart, its CRDs included.
+          Whoever may write an Operator can install anything, and so is a cluster admin.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says which chart to run, and how.
+            properties:
+              chartURL:
+                description: |-
+                  ChartURL says where the chart is. It is an archive's URL (https://host/x.tgz),
+                  a ConfigMap that holds an archive (name, namespace:name or configmap://namespace/name[/key]),
+                  or an archive or folder inside the manager's --local-chart-dir (/charts/x or file:///charts/x.tgz).
+                maxLength: 4096
+                type: string
+                x-kubernetes-validations:
+                - message: must be https://host/chart.tgz, a ConfigMap (name, namespace:name
+                    or configmap://namespace/name[/key]) or a local path (/charts/x
+                    or file:///charts/x.tgz)
+                  rule: self.matches('^(https?://[^/?#\\s]+\\S*|(file://)?/.+|configmap://[a-z0-9-]+/[a-z0-9.-]+(/[A-Za-z0-9._-]+)?|([a-z0-9-]+:)?[a-z0-9][a-z0-9.-]*)$')
+              crds:
+                default: Manage
+                description: CRDs is Manage to install, upgrade and delete the chart's
+                  CRDs, or Skip when another Operator brings them.
+                enum:
+                - Manage
+                - Skip
+                type: string
+              deletionPolicy:
+                description: |-
+                  DeletionPolicy says what deleting this Operator does. Delete removes the instances of its CRDs, then everything else.
+                  Protect waits while users have instances, then acts as KeepResources. KeepResources removes the operator and leaves
+                  CRDs, instances, volumes and Namespaces. Orphan leaves everything running.
+                  It defaults to the manager's --default-deletion-policy, and may be changed while deletion is under way.
+                enum:
+                - Delete
+                - Protect
+                - KeepResources
+                - Orphan
+                type: string
+              name:
+                description: Name is the name of the Helm release. It defaults to
+                  metadata.name and is immutable.
+                maxLength: 53
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                type: string
+              namespace:
+                default: default
+                description: |-
+                  Namespace is the release namespace. It is created if missing, and never deleted unless
+                  the chart holds it. Every reference that names no namespace means this one. It is immutable.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+                x-kubernetes-validations:
+                - message: 'is immutable. To move the operator and keep its instances:
+                    set deletionPolicy to KeepResources, delete the Operator, and
+                    apply it again with the new namespace'
+                  rule: self == oldSelf
+              namespaceMetadata:
+                description: NamespaceMetadata holds labels and annotations for the
+                  release namespace, such as its Pod Security level.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations are set on the namespace, beside those
+                      that it has.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels are set on the namespace, beside those that
+                      it has.
+                    type: object
+                type: object
+              retry:
+                default: {}
+                description: Retry bounds how often a failure is tried again.
+                properties:
+                  backoff:
+                    default: 10s
+                    description: Backoff is the wait after the first failure. It doubles
+                      with each further one.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a positive duration, such as 10s or 1m
+                      rule: duration(self) > duration('0s')
+                  coolDown:
+                    default: 30m
+                    description: CoolDown is the time after which a stalled Operator
+                      starts a new round of attempts. 0s means never.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a duration, such as 30m, or 0s for never
+                      rule: duration(self) >= duration('0s')
+                  maxAttempts:
+                    default: 5
+                    description: MaxAttempts is the number of failures after which
+                      the Operator is stalled.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                type: object
+              suspend:
+                default: false
+                description: Suspend is the emergency brake. It stops the attempt
+                  under way, without a rollback, and pauses repair and deletion.
+                type: boolean
+              timeout:
+                default: 5m
+                description: Timeout bounds one attempt, hooks and readiness included.
+                  A deletion that takes longer is reported as blocked.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a positive duration, such as 90s or 10m
+                  rule: duration(self) > duration('0s')
+              values:
+                description: Values holds the chart's values. It wins over valuesFrom
+                  and valuesYAML.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              valuesFrom:
+                description: |-
+                  ValuesFrom lists ConfigMaps and Secrets that hold values files. Later ones win over earlier ones,
+                  and valuesYAML and values win over all of them. An edit to one takes effect at once.
+                items:
+                  description: ValuesReference points at a values file in a ConfigMap
+                    or Secret.
+                  properties:
+                    key:
+                      description: Key is the key that holds the values. It defaults
+                        to values.yaml, or else to the only key.
+                      maxLength: 253
+                      pattern: ^[-._a-zA-Z0-9]+$
+                      type: string
+                    kind:
+                      default: ConfigMap
+                      description: Kind is ConfigMap or Secret. What a Secret holds
+                        is masked in every message.
+                      enum:
+                      - ConfigMap
+                      - Secret
+                      type: string
+                    name:
+                      description: Name is the name of the ConfigMap or Secret.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    namespace:
+                      description: Namespace is its namespace. It defaults to the
+                        release namespace.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    optional:
+                      description: Optional lets the release go on while the object
+                        or the key is missing.
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              valuesYAML:
+                description: |-
+                  ValuesYAML holds values as one YAML text. It is the way to pass null, which client-side
+                  kubectl apply drops from values. It wins over valuesFrom.
+                type: string
+              wait:
+                default: true
+                description: Wait says whether Ready waits for the release's workloads
+                  and APIServices to be available.
+                type: boolean
+            required:
+            - chartURL
+            type: object
+          status:
+            default: {}
+            description: Status says what runs, and why the Operator is not ready
+              if it is not.
+            properties:
+              attempts:
+                description: Attempts is the number of failures in the current round.
+                format: int32
+                type: integer
+              chart:
+                description: Chart is the chart that is deployed. After a failed upgrade
+                  it is still the last good one.
+                properties:
+                  appVersion:
+                    description: AppVersion is the appVersion in Chart.yaml.
+                    type: string
+                  digest:
+                    description: Digest is the SHA-256 digest of the archive.
+                    type: string
+                  name:
+                    description: Name is the name in Chart.yaml.
+                    type: string
+                  version:
+                    description: Version is the version in Chart.yaml.
+                    type: string
+                required:
+                - name
+                - version
+                type: object
+              conditions:
+                description: |-
+                  Conditions are Ready, Reconciling, Stalled and SourceAvailable. The reason of Ready is the cause,
+                  and its message says what to do.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              customResourceDefinitions:
+                description: CustomResourceDefinitions are the names of the CRDs that
+                  the chart brings, sorted.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              history:
+                description: History holds the last 10 outcomes, oldest first.
+                items:
+                  description: Outcome is how one attempt ended.
+                  properties:
+                    action:
+                      description: Action is Install, Upgrade, Rollback or Delete.
+                      type: string
+                    chart:
+                      description: Chart is the name of the chart, if the attempt
+                        got far enough to know it.
+                      type: string
+                    message:
+                      description: Message says what happened.
+                      type: string
+                    outcome:
+                      description: Outcome is Succeeded or Failed.
+                      type: string
+                    reason:
+                      description: Reason is the cause of a failure.
+                      type: string
+                    revision:
+                      description: Revision is the Helm revision, if the attempt made
+                        one.
+                      format: int32
+                      type: integer
+                    sequence:
+                      description: Sequence numbers this Operator's outcomes, from
+                        1.
+                      format: int64
+                      type: integer
+                    time:
+                      description: Time is when the attempt ended.
+                      format: date-time
+                      type: string
+                    version:
+                      description: Version is the version of that chart.
+                      type: string
+                  required:
+                  - action
+                  - outcome
+                  - sequence
+                  - time
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              lastHandledRetry:
+                description: LastHandledRetry is the last value of the annotation
+                  operatorcontroller.kubeplus/retry that the manager acted on.
+                type: string
+              namespaces:
+                description: Namespaces are those in which the deployed revision has
+                  objects, sorted.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+              nextAttemptTime:
+                description: NextAttemptTime is when a failure is tried again.
+                format: date-time
+                type: string
+              observedGeneration:
+                default: -1
+                description: ObservedGeneration is the generation that this status
+                  describes, or -1 before the manager has seen the Operator.
+                format: int64
+                type: integer
+              revision:
+                description: Revision is the Helm revision that is deployed.
+                format: int32
+                type: integer
+              round:
+                description: Round identifies the inputs whose failures are being
+                  counted.
+                properties:
+                  apis:
+                    description: APIs is a fingerprint of the cluster's APIs, kept
+                      after a template failed.
+                    type: string
+                  chart:
+                    description: Chart is the digest of the archive, if it could be
+                      read.
+                    type: string
+                  generation:
+                    description: Generation is the Operator's generation.
+                    format: int64
+                    type: integer
+                  values:
+                    description: Values is a salted fingerprint of the values, if
+                      they could be read.
+                    type: string
+                required:
+                - generation
+                type: object
+              status:
+                description: 'Status is the state in one word: PENDING, INSTALLING,
+                  UPGRADING, READY, DEGRADED, FAILED or DELETING.'
+                type: string
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name may have at most 63 characters, because it becomes
+            a label value
+          rule: size(self.metadata.name) <= 63
+        - message: 'a Helm release name has at most 53 characters: shorten metadata.name,
+            or set spec.name'
+          rule: has(self.spec.name) || size(self.metadata.name) <= 53
+        - message: 'spec.name is immutable. To rename the release: set deletionPolicy
+            to KeepResources, delete the Operator, and apply it again'
+          rule: '(has(self.spec.name) ? self.spec.name : self.metadata.name) == (has(oldSelf.spec.name)
+            ? oldSelf.spec.name : oldSelf.metadata.name)'
+    served: true
+    storage: true
+    subresources:
+      status: {}
