@@ -38,11 +38,15 @@ func Build(ctx context.Context, pkg string) (string, error) {
 	defer unlock()
 
 	program := filepath.Join(root, "bin", name)
+	return program, compile(ctx, root, pkg, program)
+}
+
+func compile(ctx context.Context, module, pkg, program string) error {
 	cmd := exec.CommandContext(ctx, "go", "build", "-o", program, pkg)
-	cmd.Dir = root
+	cmd.Dir = module
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("building %s: %w\n%s", pkg, err, output)
+		return fmt.Errorf("building %s: %w\n%s", filepath.Base(program), err, output)
 	}
-	return program, nil
+	return nil
 }

@@ -14,6 +14,10 @@ const (
 	Helm3                 = "helm"
 	Helm4                 = "helm4"
 	GolangciLint          = "golangci-lint"
+	Prometheus            = "prometheus"
+	Promtool              = "promtool"
+	Cosign                = "cosign"
+	Registry              = "registry"
 )
 
 // tool says how to recognise a program and where to get it.
@@ -23,6 +27,10 @@ type tool struct {
 	suitable    *regexp.Regexp // what a copy on PATH must print
 	conda       string         // the conda-forge package, as NAME=VERSION
 	official    func(goos, goarch string) officialBuild
+
+	// For a program that conda-forge lacks, conda only names the install, and one of these is set.
+	debian string // the Debian package that holds it
+	module string // the folder of the Go module in this checkout that builds it
 }
 
 // officialBuild is a download from a program's makers. The zero value means that they publish none.
@@ -62,6 +70,39 @@ var catalog = map[string]tool{
 			return officialBuild{url: prefix + goos + "-" + goarch + ".tar.gz", sumsURL: prefix + "checksums.txt"}
 		},
 	},
+	Prometheus: prometheus("prometheus", ""),
+	Promtool:   prometheus("promtool", "prometheus"),
+	Cosign: {
+		executable:  "cosign",
+		versionArgs: []string{"version"},
+		suitable:    regexp.MustCompile(`GitVersion: +v?3\.0\.\d+`),
+		conda:       "cosign=3.0.4",
+		official: func(goos, goarch string) officialBuild {
+			const release = "https://github.com/sigstore/cosign/releases/download/v3.0.4/"
+			return officialBuild{url: release + "cosign-" + goos + "-" + goarch, sumsURL: release + "cosign_checksums.txt"}
+		},
+	},
+	Registry: {
+		executable:  "registry",
+		versionArgs: []string{"--version"},
+		suitable:    regexp.MustCompile(`distribution/v3 v?3\.`),
+		conda:       "distribution=3.1.3",
+		module:      "hack/tools/registry",
+	},
+}
+
+func prometheus(executable, debian string) tool {
+	return tool{
+		executable:  executable,
+		versionArgs: []string{"--version"},
+		suitable:    regexp.MustCompile(`, version 2\.(3[4-9]|[45]\d)\.`),
+		conda:       executable + "=2.34.0",
+		debian:      debian,
+		official: func(goos, goarch string) officialBuild {
+			const release = "https://github.com/prometheus/prometheus/releases/download/v2.34.0/"
+			return officialBuild{url: release + "prometheus-2.34.0." + goos + "-" + goarch + ".tar.gz", sumsURL: release + "sha256sums.txt"}
+		},
+	}
 }
 
 func kubernetesServer(executable string) tool {

@@ -26,7 +26,7 @@ func Names() []string {
 }
 
 // Path returns the link to the named program in .tools/bin. It takes a copy from PATH if that reports a
-// suitable version, else installs one with micromamba, else downloads the official build.
+// suitable version, else installs one with micromamba, else downloads the official build. The registry is compiled.
 // Several processes may call it at once.
 func Path(ctx context.Context, name string) (string, error) {
 	if link, ok := resolved.Load(name); ok {
@@ -96,14 +96,26 @@ func isSuitable(ctx context.Context, wanted tool, candidate string) bool {
 	cmd := exec.CommandContext(ctx, candidate, wanted.versionArgs...)
 	// Some kubectl wrappers ask the current cluster which version to be.
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull)
-	output, err := cmd.Output()
+	output, err := cmd.CombinedOutput()
 	return err == nil && wanted.suitable.Match(output)
 }
 
 func install(ctx context.Context, wanted tool, prefix string) error {
 	program := filepath.Join(prefix, "bin", wanted.executable)
-	condaErr := installWithMicromamba(ctx, wanted.conda, prefix, program)
-	if condaErr == nil {
+	if wanted.module != "" {
+		root, err := ModuleRoot()
+		if err != nil {
+			return err
+		}
+		return compile(ctx, filepath.Join(root, wanted.module), ".", program)
+	}
+	var packageErr error
+	if wanted.debian != "" {
+		packageErr = unpackDebian(ctx, wanted.debian, program)
+	} else {
+		packageErr = installWithMicromamba(ctx, wanted.conda, prefix, program)
+	}
+	if packageErr == nil {
 		return nil
 	}
 	downloadErr := fmt.Errorf("there is no official build for %s/%s", runtime.GOOS, runtime.GOARCH)
@@ -113,7 +125,7 @@ func install(ctx context.Context, wanted tool, prefix string) error {
 		}
 	}
 	return fmt.Errorf("%w\nInstall micromamba, or put %s from %s on PATH",
-		errors.Join(condaErr, downloadErr), wanted.executable, wanted.conda)
+		errors.Join(packageErr, downloadErr), wanted.executable, wanted.conda)
 }
 
 func installWithMicromamba(ctx context.Context, pin, prefix, program string) error {

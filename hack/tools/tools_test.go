@@ -172,7 +172,7 @@ func TestCallersAtOnceShareOneInstall(t *testing.T) {
 
 // This holds the catalog's version patterns to what the real programs print.
 func TestThePinnedProgramsAreSuitable(t *testing.T) {
-	for _, name := range []string{Etcd, KubeAPIServer, KubeControllerManager, Kubectl, Helm3, Helm4} {
+	for _, name := range []string{Etcd, KubeAPIServer, KubeControllerManager, Kubectl, Helm3, Helm4, Promtool, Cosign} {
 		path, err := Path(t.Context(), name)
 		require.NoError(t, err)
 		assert.True(t, isSuitable(t.Context(), catalog[name], path), name)
