@@ -82,6 +82,8 @@ func (c *Cluster) Sync(ctx context.Context) error {
 			return err
 		}
 	}
+	// Until now the manager was starting, or waiting for the lease.
+	c.noteOutage()
 	return nil
 }
 

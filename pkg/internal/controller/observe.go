@@ -49,7 +49,7 @@ func (p *pass) observe(ctx context.Context, salt types.UID) (*observation, error
 	}
 	if progress := seen.head.Progress; progress != nil {
 		seen.Current = !fetchHeld && seen.summary.Chart.Name != "" && progress.Inputs.Satisfy(seen.inputs.Digests)
-		seen.Intact = progress.Operator == p.operator.UID && !p.release.MissesCRD(seen.summary) && !(repairAsked && seen.head.Status == record.Deployed)
+		seen.Intact = progress.Operator == p.operator.UID && !progress.Repairing && !p.release.MissesCRD(seen.summary) && !(repairAsked && seen.head.Status == record.Deployed)
 		p.absorb(seen)
 	}
 	if seen.Release, err = p.releaseState(ctx, seen); err != nil {
@@ -94,7 +94,12 @@ func (p *pass) absorb(seen *observation) {
 	if progress.Reason != "" {
 		outcome.Outcome = v1.ResultFailed
 	}
-	if p.status.Record(outcome) && progress.Reason != "" && seen.Current {
+	if !p.status.Record(outcome) {
+		return
+	}
+	if progress.Reason == "" {
+		p.status.NewRound()
+	} else if seen.Current {
 		p.status.Fail(progress.Reason, progress.Message, progress.Ended, p.round)
 	}
 }

@@ -76,6 +76,8 @@ type Progress struct {
 	Phase    Phase     `json:"phase"`
 	// HooksDone counts the finished hooks of the phase.
 	HooksDone int `json:"hooksDone,omitempty"`
+	// Repairing is set while a deployed revision is applied again.
+	Repairing bool `json:"repairing,omitempty"`
 
 	Ended time.Time `json:"ended,omitzero"`
 	// Reason is set for a failure, and not for an attempt that was stopped.

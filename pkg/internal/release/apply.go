@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -20,7 +21,11 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
 )
 
-const eventFieldsDropped = "FieldsDropped"
+const (
+	eventFieldsDropped = "FieldsDropped"
+	// maxMends is how many grounds for refusal one object can have, which the API server names one at a time.
+	maxMends = 3
+)
 
 // applyObjects applies the revision's objects kind by kind, in Helm's order. An object that has to wait, as for the
 // chart's own webhook, holds up no other: one of those may be what it waits for.
@@ -84,12 +89,13 @@ func (r *Release) apply(ctx context.Context, object *unstructured.Unstructured, 
 	}
 	foldStringData(object)
 	written, err := r.client.Apply(ctx, object)
-	if err != nil {
-		if mended, mendErr := r.mend(ctx, object, err); mendErr != nil {
-			err = mendErr
-		} else if mended {
-			written, err = r.client.Apply(ctx, object)
+	for tries := 0; err != nil && tries < maxMends; tries++ {
+		mended, mendErr := r.mend(ctx, object, err)
+		if mendErr != nil || !mended {
+			err = cmp.Or(mendErr, err)
+			break
 		}
+		written, err = r.client.Apply(ctx, object)
 	}
 	if err != nil {
 		return nil, cluster.Explain(err, v1.ReasonApplyFailed, "apply", ref)

@@ -190,6 +190,9 @@ func (a *attempt) write(ctx context.Context, status record.Status, description s
 // save stores the progress alone.
 func (a *attempt) save(ctx context.Context) (err error) {
 	a.head.Progress = new(a.progress)
-	a.head, err = a.Records.SaveProgress(ctx, a.head)
+	if a.head, err = a.Records.SaveProgress(ctx, a.head); err != nil {
+		// What is in memory must not get ahead of the record here, so the next pass starts from the record.
+		a.attempt = nil
+	}
 	return err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
@@ -112,51 +111,4 @@ func (r *Release) supersede(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// Repair applies the deployed revision again, for this Operator, without making a new one.
-// inputs is called only if a CRD is missing, because records do not hold CRDs.
-func (r *Release) Repair(ctx context.Context, head record.Head, summary *Summary, inputs func() (Inputs, error)) error {
-	if err := r.checkRelease(); err != nil {
-		return err
-	}
-	if r.MissesCRD(summary) {
-		if err := r.restoreCRDs(ctx, inputs); err != nil {
-			return err
-		}
-	}
-	a, err := r.resume(ctx, head)
-	if err != nil {
-		return err
-	}
-	err = inOrder(a.awaitCRDs, func() error { return a.applyObjects(ctx) })
-	if !cause.Is(err, cause.Waiting) {
-		r.Close()
-	}
-	if err != nil || a.progress.Operator == r.operator.UID {
-		return err
-	}
-	a.progress.Operator, a.progress.Ended = r.operator.UID, time.Now()
-	a.progress.Message = "Took back the deployed revision"
-	return a.save(ctx)
-}
-
-func (r *Release) restoreCRDs(ctx context.Context, inputs func() (Inputs, error)) error {
-	loaded, err := inputs()
-	if err != nil {
-		return err
-	}
-	d, err := r.render(ctx, loaded)
-	if err != nil {
-		return err
-	}
-	return inOrder(func() error { return r.planCRDs(ctx, d) }, func() error { return r.writeCRDs(ctx, d, d.missingCRDs()) })
-}
-
-// Relocate notes that the deployed revision's inputs now come from elsewhere, unchanged.
-func (r *Release) Relocate(ctx context.Context, head record.Head, inputs record.Inputs) error {
-	head.Progress = new(*head.Progress)
-	head.Progress.Inputs = inputs
-	_, err := r.Records.SaveProgress(ctx, head)
-	return err
 }

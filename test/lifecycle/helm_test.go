@@ -1,0 +1,83 @@
+package lifecycle
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/operatormanager/operator-manager/hack/tools"
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	h "github.com/operatormanager/operator-manager/test/harness"
+)
+
+func withEachHelm(t *testing.T, test func(c *h.Case, helm func(line string, more ...string) string)) {
+	t.Helper()
+	t.Parallel()
+	for _, tool := range []string{tools.Helm3, tools.Helm4} {
+		t.Run(tool, func(t *testing.T) {
+			c := newCase(t)
+			test(c, func(line string, more ...string) string { return c.Run(tool, line+" -n $ID", more...) })
+		})
+	}
+}
+
+var versioned = h.Templates(h.ConfigMap("version", "{{ .Chart.Version }}"), h.Widget.CRD(""))
+
+func TestHelmReadsAndRollsBack(t *testing.T) {
+	withEachHelm(t, func(c *h.Case, helm func(string, ...string) string) {
+		chart := versioned.With(h.ConfigMap("hook", "", h.Hook("post-install", 0, "")))
+		chart.Files = map[string]string{"values.yaml": "fromChart: a"}
+		operator := c.Install(chart, "values: {fromUser: b}")
+		operator.Use(chart.At("2.0.0")).AwaitRevision(2)
+
+		assert.Regexp(c.T, c.ID+`\s+2\s.*deployed\s+example-2.0.0\s+app-2.0.0`, helm("list"))
+		assert.Contains(c.T, helm("status $ID"), "STATUS: deployed")
+		assert.Regexp(c.T, `(?s)superseded.*Install complete.*deployed.*Upgrade complete`, helm("history $ID"))
+		assert.JSONEq(c.T, `{"fromUser":"b"}`, helm("get values $ID -o json"))
+		assert.JSONEq(c.T, `{"fromChart":"a","fromUser":"b"}`, helm("get values $ID --all -o json"))
+		assert.Contains(c.T, helm("get hooks $ID"), "name: hook")
+		assert.Contains(c.T, helm("get all $ID"), "name: version")
+
+		operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended)
+		helm("rollback $ID 1")
+		assert.Equal(c.T, "1.0.0", valueOf(c, "version"))
+		operator.Edit("suspend: false").AwaitRevision(4)
+		assert.Equal(c.T, "2.0.0", valueOf(c, "version"))
+	})
+}
+
+func TestHelmUpgradeAndRollbackKeepTemplatedCRDs(t *testing.T) {
+	withEachHelm(t, func(c *h.Case, helm func(string, ...string) string) {
+		operator := c.Install(versioned)
+		c.Apply(h.Widget.Instance("users", "", "namespace: $ID"))
+		operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended)
+
+		helm("upgrade $ID", c.File("chart.tgz", c.Archive(versioned.With(h.ConfigMap("by-hand", "")).At("2.0.0"))))
+		helm("rollback $ID 1")
+		c.Present(h.Widget.CRDRef(), h.Widget.Ref("$ID/users"))
+
+		operator.Edit("suspend: false").AwaitRevision(4)
+		operator.Delete()
+		c.Absent(h.Widget.CRDRef())
+	})
+}
+
+func TestHelmUninstallKeepsCRDsAndIsUndone(t *testing.T) {
+	withEachHelm(t, func(c *h.Case, helm func(string, ...string) string) {
+		operator := c.Install(versioned)
+		c.Apply(h.Widget.Instance("users", "", "namespace: $ID"))
+		instance, before := c.Get(h.Widget.Ref("$ID/users")), c.Get("ConfigMap $ID/version")
+
+		helm("uninstall $ID")
+		assert.NotEqual(c.T, before.GetUID(), c.AwaitObject("ConfigMap $ID/version").GetUID())
+		operator.AwaitRevision(1)
+		assert.Equal(c.T, instance, c.Get(h.Widget.Ref("$ID/users")))
+	})
+}
+
+func TestHelmTestMakesNoRevision(t *testing.T) {
+	c := newCase(t)
+	operator := c.Install(showValues.With(h.Job("check", h.Healthy, h.Hook("test", 0, ""))))
+	c.Helm("test $ID -n $ID")
+	operator.Retry().AwaitRevision(1)
+}
