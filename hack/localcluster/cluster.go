@@ -62,8 +62,9 @@ type Cluster struct {
 	authority   *authority
 	client      kubernetes.Interface
 
-	etcdPort, etcdPeerPort, apiPort    port
-	etcd, apiServer, controllerManager *process.Process
+	apiPort                      port
+	etcd                         *Etcd
+	apiServer, controllerManager *process.Process
 
 	cleanupsMutex sync.Mutex
 	cleanups      []func()
@@ -82,7 +83,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	steps := []func(context.Context) error{
-		cluster.prepareDir, cluster.reservePorts, cluster.writeCredentials,
+		cluster.prepareDir, cluster.reserveAPIPort, cluster.writeCredentials,
 		cluster.startEtcd, cluster.StartAPIServer, cluster.startNode,
 	}
 	for _, step := range steps {
@@ -97,7 +98,6 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 // Stop ends every process of the cluster, those of pods included. It may be called more than once.
 func (c *Cluster) Stop() {
 	c.StopAPIServer()
-	c.etcd.Kill()
 	c.cleanupsMutex.Lock()
 	defer c.cleanupsMutex.Unlock()
 	for _, cleanup := range slices.Backward(c.cleanups) {

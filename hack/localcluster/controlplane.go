@@ -3,7 +3,6 @@ package localcluster
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,28 +21,8 @@ const (
 )
 
 func (c *Cluster) startEtcd(ctx context.Context) (err error) {
-	clientURL, peerURL := "http://"+c.etcdPort.address(), "http://"+c.etcdPeerPort.address()
-	c.etcd, err = c.run(tools.Etcd,
-		"--data-dir="+c.path(etcdDataDir),
-		"--listen-client-urls="+clientURL,
-		"--advertise-client-urls="+clientURL,
-		"--listen-peer-urls="+peerURL,
-		"--initial-advertise-peer-urls="+peerURL,
-		"--initial-cluster=default="+peerURL,
-		"--unsafe-no-fsync",
-		// The API server cannot ask an old etcd for progress, and without it a watch "from now" times out.
-		"--experimental-watch-progress-notify-interval=1s",
-	)
-	if err != nil {
-		return err
-	}
-	return c.etcd.WaitUntil(ctx, func(ctx context.Context) error {
-		connection, err := new(net.Dialer).DialContext(ctx, "tcp", c.etcdPort.address())
-		if err != nil {
-			return err
-		}
-		return connection.Close()
-	})
+	c.etcd, err = c.startEtcdIn(ctx, c.path(etcdDataDir), c.path(tools.Etcd+".log"), EtcdOptions{})
+	return err
 }
 
 func (c *Cluster) startAPIServerProcess(ctx context.Context) (err error) {
@@ -53,7 +32,7 @@ func (c *Cluster) startAPIServerProcess(ctx context.Context) (err error) {
 		disabledPlugins += ",MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
 	}
 	args := []string{
-		"--etcd-servers=http://" + c.etcdPort.address(),
+		"--etcd-servers=" + c.etcd.Endpoint,
 		"--bind-address=127.0.0.1",
 		fmt.Sprintf("--secure-port=%d", c.apiPort),
 		// These three keep calls to webhooks and APIServices on loopback.

@@ -19,13 +19,9 @@ func (c *Cluster) ReserveAddress(ctx context.Context) (string, error) {
 	return reserved.address(), err
 }
 
-func (c *Cluster) reservePorts(ctx context.Context) (err error) {
-	for _, target := range []*port{&c.etcdPort, &c.etcdPeerPort, &c.apiPort} {
-		if *target, err = c.reservePort(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
+func (c *Cluster) reserveAPIPort(ctx context.Context) (err error) {
+	c.apiPort, err = c.reservePort(ctx)
+	return err
 }
 
 // reservePort finds a port that stays free while its server starts or is away. It lies below the range that

@@ -44,7 +44,7 @@ func Start(ctx context.Context, cluster *localcluster.Cluster, logPath string, o
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"--kubeconfig=" + kubeconfig, "--metrics-bind-address=0", "--health-probe-bind-address=" + probeAddress}
+	args := []string{"--kubeconfig=" + kubeconfig, "--metrics-bind-address=0", "--api-bind-address=0", "--health-probe-bind-address=" + probeAddress}
 	manager, err := process.Start(process.Spec{Path: program, Args: append(args, options.Args...), Env: append(os.Environ(), options.Env...), LogPath: logPath})
 	if err != nil {
 		return nil, err

@@ -20,6 +20,8 @@ type options struct {
 	defaultDeletionPolicy   string
 	verbosity               int
 	charts                  chartOptions
+	api                     apiOptions
+	journal                 journalOptions
 }
 
 func (o *options) bind(flags *pflag.FlagSet) {
@@ -32,6 +34,8 @@ func (o *options) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.defaultDeletionPolicy, "default-deletion-policy", string(v1.DeletionDelete), "for Operators that name none: Delete, Protect, KeepResources or Orphan")
 	flags.IntVarP(&o.verbosity, "verbosity", "v", 0, "detail of the log; 1 adds what is tried again at no cost")
 	o.charts.bind(flags)
+	o.api.bind(flags)
+	o.journal.bind(flags)
 }
 
 func (o *options) validate() error {
@@ -42,5 +46,5 @@ func (o *options) validate() error {
 	case o.concurrency < 1:
 		return errors.New("--concurrency must be at least 1")
 	}
-	return o.charts.validate()
+	return errors.Join(o.charts.validate(), o.api.validate(), o.journal.validate())
 }

@@ -55,14 +55,19 @@ func serve(ctx context.Context, program string, options *options) error {
 	if err != nil {
 		return err
 	}
+	namespace := cmp.Or(options.leaderElectionNamespace, ownNamespace())
 	mgr, err := manager.New(config, manager.Options{
 		LeaderElection:                options.leaderElect,
 		LeaderElectionID:              leaseName,
-		LeaderElectionNamespace:       cmp.Or(options.leaderElectionNamespace, ownNamespace()),
+		LeaderElectionNamespace:       namespace,
 		LeaderElectionReleaseOnCancel: true,
 		Metrics:                       metricsserver.Options{BindAddress: options.metricsAddress},
 		HealthProbeBindAddress:        options.probeAddress,
 	})
+	if err != nil {
+		return err
+	}
+	history, err := options.journal.addTo(mgr, namespace)
 	if err != nil {
 		return err
 	}
@@ -73,8 +78,9 @@ func serve(ctx context.Context, program string, options *options) error {
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("ping", healthz.Ping),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return owncrd.Apply(ctx, config) })),
+		options.api.addTo(mgr, history),
 		controller.Add(ctx, mgr, controller.Options{
-			Config: config, Renderer: renderer, Concurrency: options.concurrency,
+			Config: config, Renderer: renderer, Concurrency: options.concurrency, Journal: history,
 			Sources: options.charts.source, DefaultDeletionPolicy: v1.DeletionPolicy(options.defaultDeletionPolicy),
 		}),
 	)

@@ -22,6 +22,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/journal"
 	"github.com/operatormanager/operator-manager/pkg/internal/metrics"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
 	"github.com/operatormanager/operator-manager/pkg/internal/release"
@@ -36,6 +37,8 @@ type Options struct {
 	Concurrency           int
 	Sources               source.Settings
 	DefaultDeletionPolicy v1.DeletionPolicy
+	// Journal may be nil.
+	Journal *journal.Journal
 }
 
 type queue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -47,6 +50,7 @@ type reconciler struct {
 	sources *source.Reader
 	engine  *release.Engine
 	events  *eventSink
+	journal *journal.Journal
 	queue   atomic.Pointer[queue]
 
 	mu       sync.Mutex
@@ -55,7 +59,7 @@ type reconciler struct {
 
 // Add adds the controller to the manager. It watches and writes only while the manager leads, and ends with ctx.
 func Add(ctx context.Context, mgr manager.Manager, options Options) error {
-	r := &reconciler{memories: map[string]*memory{}}
+	r := &reconciler{memories: map[string]*memory{}, journal: options.Journal}
 	var err error
 	if r.cluster, err = cluster.New(ctx, options.Config, r.wake); err != nil {
 		return err
@@ -106,6 +110,7 @@ func (r *reconciler) start(ctx context.Context, q queue) {
 	r.queue.Store(&q)
 	prioritized, _ := q.(priorityqueue.PriorityQueue[reconcile.Request])
 	for _, operator := range r.cluster.Operators.All() {
+		r.journal.Note(operator)
 		var options priorityqueue.AddOpts
 		if operator.Status.Status == v1.StateReady && operator.Status.ObservedGeneration == operator.Generation {
 			options.Priority = new(handler.LowPriority)

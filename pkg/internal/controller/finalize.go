@@ -96,10 +96,12 @@ func (p *pass) letGo(ctx context.Context, policy v1.DeletionPolicy) error {
 	if err := p.cluster.Markers.Delete(ctx, p.operator); err != nil {
 		return err
 	}
+	message := fmt.Sprintf("Deleted under the policy %s.", policy)
+	p.journal.NoteDeletion(ctx, p.operator, message)
 	finalizers := slices.DeleteFunc(slices.Clone(p.operator.Finalizers), func(name string) bool { return name == v1.Finalizer })
 	if err := p.patch(ctx, cluster.MetadataPatch{Finalizers: &finalizers}); err != nil {
 		return err
 	}
-	p.events.send(p.operator, corev1.EventTypeNormal, "Deleted", fmt.Sprintf("Deleted under the policy %s.", policy))
+	p.events.send(p.operator, corev1.EventTypeNormal, "Deleted", message)
 	return errFinalized
 }

@@ -98,6 +98,9 @@ func (p *pass) flush(ctx context.Context) error {
 	p.announce(ctx, before, after)
 	written := *p.operator
 	written.Status = *after.DeepCopy()
+	if !equality.Semantic.DeepEqual(before.History, after.History) {
+		p.journal.Note(&written)
+	}
 	p.operator = &written
 	return nil
 }

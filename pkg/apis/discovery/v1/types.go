@@ -1,0 +1,67 @@
+// Package v1 holds the addresses and the answers of the discovery API, kubeplus.cloudark.io/v1.
+package v1
+
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	operatorv1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+)
+
+// The API's group and version, and the name of its APIService.
+const (
+	Group          = "kubeplus.cloudark.io"
+	Version        = "v1"
+	APIServiceName = Version + "." + Group
+)
+
+// Path is where the API is served. The endpoints are below it.
+const (
+	Path = "/apis/" + Group + "/" + Version
+	// ExplainPath answers with a Schema.
+	ExplainPath = Path + "/explain"
+	// CompositionPath answers with an array of Nodes, one for each root.
+	CompositionPath = Path + "/composition"
+	// HistoryPath answers with an array of Outcomes, oldest first.
+	HistoryPath = Path + "/history"
+)
+
+// AllInstances is the instance with which a composition asks for every object of the kind.
+const AllInstances = "*"
+
+// Schema is the OpenAPI schema of a kind or of one of its fields.
+type Schema = apiextensionsv1.JSONSchemaProps
+
+// Node is an object, with the objects that it has made.
+type Node struct {
+	// Level is 1 at the root.
+	Level int    `json:"Level"`
+	Kind  string `json:"Kind"`
+	// Group is left out for the core group.
+	Group string `json:"Group,omitempty"`
+	Name  string `json:"Name"`
+	// Namespace is empty for a cluster-scoped object.
+	Namespace string `json:"Namespace"`
+	// Status is the object's state in a word, or empty if it reports none.
+	Status   string `json:"Status"`
+	Children []Node `json:"Children"`
+}
+
+// Outcome is how one attempt to install, upgrade, roll back or delete ended.
+type Outcome struct {
+	Time    metav1.Time       `json:"time"`
+	Action  operatorv1.Action `json:"action"`
+	Outcome operatorv1.Result `json:"outcome"`
+	// Reason is the cause of a failure.
+	Reason string `json:"reason,omitempty"`
+	// Chart, Version and Revision are zero if the attempt did not get far enough to have them.
+	Chart    string `json:"chart"`
+	Version  string `json:"version"`
+	Revision int32  `json:"revision"`
+	Message  string `json:"message"`
+	// UID tells apart the Operators that have had the name.
+	UID types.UID `json:"uid"`
+	// Sequence numbers one Operator's outcomes from 1, so a gap shows what is missing.
+	Sequence int64 `json:"sequence"`
+}

@@ -1,0 +1,81 @@
+package apiserver
+
+import (
+	"context"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/operatormanager/operator-manager/pkg/internal/servingcert"
+)
+
+const (
+	maintenanceInterval = 10 * time.Second
+	firstRetry          = 250 * time.Millisecond
+)
+
+// maintain keeps the certificate fresh and the API registered, until ctx ends.
+func (s *Server) maintain(ctx context.Context) {
+	for retry := firstRetry; ; {
+		pause := maintenanceInterval
+		if err := s.refresh(ctx); err == nil {
+			retry = firstRetry
+		} else if ctx.Err() == nil {
+			log.FromContext(ctx).Error(err, "Could not set up the discovery API; trying again")
+			pause, retry = retry, min(2*retry, maintenanceInterval)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (s *Server) refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, maintenanceInterval)
+	defer cancel()
+	if s.registrar == nil || s.options.CertDir != "" {
+		if err := s.loadOwnCertificate(); err != nil {
+			return err
+		}
+	}
+	if s.registrar == nil {
+		s.serving.Store(true)
+		return nil
+	}
+	service, err := s.registrar.Service(ctx)
+	if err != nil {
+		return err
+	}
+	if s.options.CertDir == "" {
+		if err := s.use(servingcert.Shared(ctx, s.client.CoreV1(), service)); err != nil {
+			return err
+		}
+	}
+	if err := s.delegation.awaitFrontProxy(ctx); err != nil {
+		return err
+	}
+	s.serving.Store(true)
+	return s.registrar.Register(ctx, service, s.bundle.CA)
+}
+
+// loadOwnCertificate needs no cluster. Behind a Service, a self-signed certificate lasts until the shared one is read.
+func (s *Server) loadOwnCertificate() error {
+	if s.options.CertDir != "" {
+		return s.use(servingcert.FromDir(s.options.CertDir))
+	}
+	return s.use(servingcert.SelfSigned(s.bundle))
+}
+
+func (s *Server) use(bundle servingcert.Bundle, err error) error {
+	if err != nil {
+		return err
+	}
+	certificate, err := bundle.Certificate()
+	if err == nil {
+		s.bundle = bundle
+		s.certificate.Store(&certificate)
+	}
+	return err
+}

@@ -1,0 +1,138 @@
+// Package apiserver serves the discovery API: explain, composition and history.
+//
+// It is built from the filters, authenticators and authorizer of k8s.io/apiserver. Its generic server does not fit:
+// that cannot start while the cluster is away, and serves objects where these answers are plain JSON.
+package apiserver
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/operatormanager/operator-manager/pkg/internal/apiservice"
+	"github.com/operatormanager/operator-manager/pkg/internal/journal"
+	"github.com/operatormanager/operator-manager/pkg/internal/servingcert"
+)
+
+const (
+	// requestTimeout is just under the cluster's own, so that the caller learns the cause.
+	requestTimeout = 55 * time.Second
+	shutdownGrace  = 5 * time.Second
+	// maxCompositions bounds the compositions under way, and so their memory and their load on the cluster.
+	maxCompositions = 2
+)
+
+// Options configure the server.
+type Options struct {
+	Config      *rest.Config
+	BindAddress string
+	// CertDir, if set, holds the serving certificate.
+	CertDir string
+	// Service, if set, is registered as the APIService.
+	Service types.NamespacedName
+	// Journal may be nil.
+	Journal *journal.Journal
+}
+
+// Server is the discovery API. It keeps no objects between requests, so every replica gives the same answers.
+type Server struct {
+	options      Options
+	client       kubernetes.Interface
+	metadata     metadata.Interface
+	delegation   *delegation
+	compositions chan struct{}
+
+	// registrar is nil without a Service.
+	registrar   *apiservice.Registrar
+	bundle      servingcert.Bundle
+	certificate atomic.Pointer[tls.Certificate]
+	serving     atomic.Bool
+}
+
+// New makes the server. It sends no request.
+func New(options Options) (*Server, error) {
+	s := &Server{options: options, compositions: make(chan struct{}, maxCompositions)}
+	config := rest.CopyConfig(options.Config)
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	if s.client, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if s.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if s.delegation, err = newDelegation(s.client); err != nil {
+		return nil, err
+	}
+	if options.Service.Name != "" {
+		untyped, err := dynamic.NewForConfigAndClient(config, httpClient)
+		if err != nil {
+			return nil, err
+		}
+		s.registrar = apiservice.NewRegistrar(options.Service, s.client, untyped)
+	}
+	return s, s.loadOwnCertificate()
+}
+
+// NeedLeaderElection is false: every replica serves.
+func (s *Server) NeedLeaderElection() bool { return false }
+
+// Ready fails until the aggregation layer can use this replica. A later outage of the cluster does not change it.
+func (s *Server) Ready(*http.Request) error {
+	if !s.serving.Load() {
+		return errors.New("the discovery API is not served yet; the log says why")
+	}
+	return nil
+}
+
+// Start serves until ctx ends.
+func (s *Server) Start(ctx context.Context) error {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.options.BindAddress)
+	if err != nil {
+		return fmt.Errorf("cannot serve the discovery API; pass another --api-bind-address, or 0 for none: %w", err)
+	}
+	server := &http.Server{
+		Handler: s.delegation.guard(s.routes()),
+		TLSConfig: &tls.Config{
+			MinVersion:     tls.VersionTLS12,
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return s.certificate.Load(), nil },
+			// The authenticators verify it.
+			ClientAuth: tls.RequestClientCert,
+		},
+		ReadHeaderTimeout: 30 * time.Second, WriteTimeout: 2 * requestTimeout, IdleTimeout: 90 * time.Second,
+		// Failed handshakes are the callers' business.
+		ErrorLog: slog.NewLogLogger(logr.ToSlogHandler(log.FromContext(ctx).V(1)), slog.LevelInfo),
+	}
+	s.delegation.run(ctx)
+	go s.maintain(ctx)
+	failed := make(chan error, 1)
+	go func() { failed <- server.ServeTLS(listener, "", "") }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
+}
