@@ -2,12 +2,15 @@ package manager
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"runtime"
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/render"
 	"github.com/operatormanager/operator-manager/pkg/internal/source"
 )
@@ -15,25 +18,60 @@ import (
 // With two workers, one chart that never ends cannot hold up the others. More than four only cost memory.
 const minRenderWorkers, maxRenderWorkers = 2, 4
 
+const (
+	minRenderMemory = 32 * cause.MiB
+	maxLimit        = 1 << 40
+)
+
 // chartOptions say where charts may come from, and how much one may take.
 type chartOptions struct {
 	source        source.Settings
+	limits        render.Limits
 	renderTimeout time.Duration
 }
 
 func (o *chartOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.source.LocalDir, "local-chart-dir", "/charts", "the only folder from which local charts are read")
 	flags.DurationVar(&o.renderTimeout, "render-timeout", 30*time.Second, "time that a chart's templates may take")
+	o.source.MaxArchive, o.source.MaxIndex, o.limits = source.DefaultMaxArchive, source.DefaultMaxIndex, render.DefaultLimits
+	flags.Var((*sizeFlag)(&o.source.MaxArchive), "max-archive-size", "size of a chart's archive")
+	flags.Var((*sizeFlag)(&o.limits.Expanded), "max-expanded-size", "size of a chart's files, nested archives counted")
+	flags.Var((*sizeFlag)(&o.source.MaxIndex), "max-index-size", "size of a Helm repository's index")
+	flags.Var((*sizeFlag)(&o.limits.Memory), "max-render-memory", "memory that one render may take")
+	flags.Var((*sizeFlag)(&o.limits.Output), "max-render-output", "size of what a chart renders")
 }
 
 func (o *chartOptions) validate() (err error) {
 	if o.renderTimeout <= 0 {
 		return errors.New("--render-timeout must be positive, such as 30s")
 	}
+	if o.limits.Memory < minRenderMemory {
+		return fmt.Errorf("--max-render-memory must be at least %s, or no chart could be rendered", minRenderMemory)
+	}
 	o.source.LocalDir, err = filepath.Abs(o.source.LocalDir)
 	return err
 }
 
 func (o *chartOptions) newRenderer(program string) *render.Pool {
-	return render.NewPool(program, min(max(runtime.GOMAXPROCS(0), minRenderWorkers), maxRenderWorkers), o.renderTimeout)
+	pool := render.NewPool(program, min(max(runtime.GOMAXPROCS(0), minRenderWorkers), maxRenderWorkers), o.renderTimeout)
+	pool.Limits = o.limits
+	return pool
+}
+
+// sizeFlag is a size written as a Kubernetes quantity.
+type sizeFlag cause.Size
+
+func (f *sizeFlag) Type() string { return "quantity" }
+
+func (f *sizeFlag) String() string {
+	return resource.NewQuantity(int64(*f), resource.BinarySI).String()
+}
+
+func (f *sizeFlag) Set(text string) error {
+	quantity, err := resource.ParseQuantity(text)
+	if err != nil || quantity.CmpInt64(int64(cause.KiB)) < 0 || quantity.CmpInt64(maxLimit) > 0 {
+		return errors.New("must be a size from 1Ki to 1Ti, such as 64Mi")
+	}
+	*f = sizeFlag(quantity.Value())
+	return nil
 }

@@ -34,7 +34,7 @@ func ClassOf(reason string) Class {
 		return Pending
 	case v1.ReasonFetchFailed, v1.ReasonApplyFailed, v1.ReasonHookFailed, v1.ReasonTimeout:
 		return MayPass
-	case v1.ReasonInvalidChart, v1.ReasonInvalidValues, v1.ReasonRenderFailed:
+	case v1.ReasonInvalidChart, v1.ReasonInvalidValues, v1.ReasonRenderFailed, v1.ReasonVerificationFailed:
 		return WillNotPass
 	case v1.ReasonOwnershipConflict:
 		return NeedsPerson

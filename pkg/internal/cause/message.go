@@ -3,6 +3,7 @@ package cause
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -48,7 +49,8 @@ func (s Secrets) Mask(text string) string {
 			}
 			continue
 		}
-		forms = append(forms, quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret)))
+		inJSON, _ := json.Marshal(secret) // Strings always encode.
+		forms = append(forms, quoted[1:len(quoted)-1], string(inJSON[1:len(inJSON)-1]), strings.ReplaceAll(secret, "'", `\'`), base64.StdEncoding.EncodeToString([]byte(secret)))
 		for line := range strings.Lines(secret) {
 			if line = strings.TrimSpace(line); len(line) >= minBareSecret {
 				forms = append(forms, line)

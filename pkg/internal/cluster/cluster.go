@@ -33,6 +33,8 @@ type Cluster struct {
 	Workloads  *Workloads
 	Inputs     *Inputs
 
+	config     *rest.Config
+	httpClient *http.Client
 	lastOutage atomic.Pointer[time.Time]
 }
 
@@ -48,7 +50,7 @@ func New(ctx context.Context, config *rest.Config, wake Wake) (*Cluster, error) 
 		return nil, err
 	}
 
-	c.Client = &Client{}
+	c.Client, c.config, c.httpClient = &Client{}, config, httpClient
 	if c.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}

@@ -6,7 +6,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"time"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
@@ -39,14 +40,24 @@ func (p *pass) readInputs(ctx context.Context, forAttempt bool) (inputs, error) 
 	switch gone := unavailable(chartErr, valuesErr); {
 	case gone != nil:
 		p.status.SetSource(gone.Reason, p.release.Message(gone))
-		p.wakeBy(time.Now().Add(source.FailedInterval))
 	case !cause.Is(chartErr, cause.Waiting):
 		p.status.SetSource(v1.ReasonFetched, "")
-		p.wakeBy(time.Now().Add(source.Interval))
+	}
+	if !chart.Expires.IsZero() {
+		p.wakeBy(chart.Expires)
 	}
 	digests := p.specDigests()
 	digests.Chart, digests.Values = chart.Digest, merged.Digest
 	return inputs{Inputs: release.Inputs{Digests: digests, Archive: chart.Archive, Values: merged.JSON}, problem: cmp.Or(valuesErr, chartErr)}, nil
+}
+
+// credentialsRound identifies the source's credentials in the status, so that rotating them ends a backoff at once.
+func (p *pass) credentialsRound(ctx context.Context, salt types.UID) (string, error) {
+	digest, err := p.sources.Credentials(ctx, p.operator)
+	if digest == "" {
+		return "", err
+	}
+	return fingerprint(string(salt) + digest), nil
 }
 
 func unavailable(errs ...error) *cause.Cause {
@@ -67,13 +78,22 @@ func (p *pass) specDigests() record.Inputs {
 		ValuesFrom []v1.ValuesReference `json:"valuesFrom,omitempty"`
 		ValuesYAML string               `json:"valuesYAML,omitempty"`
 		Values     json.RawMessage      `json:"values,omitempty"`
-	}{ChartURL: spec.ChartURL, ValuesFrom: spec.ValuesFrom, ValuesYAML: spec.ValuesYAML}
+		Chart      string               `json:"chart,omitempty"`
+		Version    string               `json:"version,omitempty"`
+		Digest     string               `json:"digest,omitempty"`
+		Verify     *v1.Verification     `json:"verify,omitempty"`
+	}{
+		ChartURL: spec.ChartURL, ValuesFrom: spec.ValuesFrom, ValuesYAML: spec.ValuesYAML,
+		Chart: spec.Chart, Version: spec.Version, Digest: spec.Digest, Verify: spec.Verify,
+	}
 	if spec.Values != nil {
 		origin.Values = spec.Values.Raw
 	}
 	options := struct {
-		SkipCRDs bool `json:"skipCRDs,omitempty"`
-	}{SkipCRDs: spec.CRDs == v1.CRDsSkip}
+		SkipCRDs       bool       `json:"skipCRDs,omitempty"`
+		Patches        []v1.Patch `json:"patches,omitempty"`
+		ServiceAccount string     `json:"serviceAccount,omitempty"`
+	}{SkipCRDs: spec.CRDs == v1.CRDsSkip, Patches: spec.Patches, ServiceAccount: spec.ServiceAccountName}
 	return record.Inputs{Spec: fingerprint(origin), Options: fingerprint(options)}
 }
 

@@ -32,9 +32,12 @@ type observation struct {
 func (p *pass) observe(ctx context.Context, salt types.UID) (*observation, error) {
 	seen := &observation{Facts: lifecycle.Facts{Suspended: p.operator.Spec.Suspend}}
 	repairAsked := p.retryAsked() && p.status.Status == v1.StateDegraded
-	p.renewRound(v1.Round{Generation: p.operator.Generation})
+	credentials, err := p.credentialsRound(ctx, salt)
+	if err != nil {
+		return nil, err
+	}
+	p.renewRound(v1.Round{Generation: p.operator.Generation, Credentials: credentials})
 
-	var err error
 	// A fetch is an attempt, so a source that failed is left alone until the next is due.
 	fetchHeld := !p.due() && status.Ready(p.status.OperatorStatus).Reason == v1.ReasonFetchFailed
 	if seen.Suspended || fetchHeld {
@@ -133,7 +136,7 @@ func (p *pass) useCRDs(names []string) {
 // roundOf identifies the inputs in the status, which more people can read than the Secrets behind the values.
 // So their digest is salted with something that those people cannot read.
 func (p *pass) roundOf(digests record.Inputs, salt types.UID) v1.Round {
-	round := v1.Round{Generation: p.operator.Generation, Chart: digests.Chart, APIs: p.cluster.APIs.Catalog().Fingerprint}
+	round := v1.Round{Generation: p.operator.Generation, Credentials: p.round.Credentials, Chart: digests.Chart, APIs: p.cluster.APIs.Catalog().Fingerprint}
 	if digests.Values != "" {
 		round.Values = fingerprint(string(salt) + digests.Values)
 	}

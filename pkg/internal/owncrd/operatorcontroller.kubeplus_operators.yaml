@@ -62,18 +62,24 @@ spec:
           spec:
             description: Spec says which chart to run, and how.
             properties:
+              chart:
+                description: Chart is the chart's name in the Helm repository at chartURL.
+                maxLength: 253
+                minLength: 1
+                type: string
               chartURL:
                 description: |-
-                  ChartURL says where the chart is. It is an archive's URL (https://host/x.tgz),
+                  ChartURL says where the chart is. It is an archive's URL (https://host/x.tgz), a Helm repository
+                  (https://host/repo, with chart and version), an OCI address (oci://host/path/chart, with version, :tag or @sha256:...),
                   a ConfigMap that holds an archive (name, namespace:name or configmap://namespace/name[/key]),
                   or an archive or folder inside the manager's --local-chart-dir (/charts/x or file:///charts/x.tgz).
                 maxLength: 4096
                 type: string
                 x-kubernetes-validations:
-                - message: must be https://host/chart.tgz, a ConfigMap (name, namespace:name
-                    or configmap://namespace/name[/key]) or a local path (/charts/x
-                    or file:///charts/x.tgz)
-                  rule: self.matches('^(https?://[^/?#\\s]+\\S*|(file://)?/.+|configmap://[a-z0-9-]+/[a-z0-9.-]+(/[A-Za-z0-9._-]+)?|([a-z0-9-]+:)?[a-z0-9][a-z0-9.-]*)$')
+                - message: must be https://host/chart.tgz, https://host/repo, oci://host/path/chart,
+                    a ConfigMap (name, namespace:name or configmap://namespace/name[/key])
+                    or a local path (/charts/x or file:///charts/x.tgz)
+                  rule: self.matches('^(https?://[^/?#\\s]+\\S*|oci://[^/?#@\\s]+/[a-z0-9._/-]+(:[A-Za-z0-9_][A-Za-z0-9._+-]*)?(@sha256:[0-9a-f]{64})?|(file://)?/.+|configmap://[a-z0-9-]+/[a-z0-9.-]+(/[A-Za-z0-9._-]+)?|([a-z0-9-]+:)?[a-z0-9][a-z0-9.-]*)$')
               crds:
                 default: Manage
                 description: CRDs is Manage to install, upgrade and delete the chart's
@@ -94,6 +100,20 @@ spec:
                 - KeepResources
                 - Orphan
                 type: string
+              digest:
+                description: Digest is the SHA-256 that the chart's archive must have,
+                  as sha256:HEX. status.chart.digest shows the deployed one.
+                pattern: ^sha256:[0-9a-f]{64}$
+                type: string
+              interval:
+                default: 10m
+                description: Interval is how often a remote or local source is checked
+                  for change.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: must be a duration of at least 1s, such as 10m or 1h
+                  rule: duration(self) >= duration('1s')
               name:
                 description: Name is the name of the Helm release. It defaults to
                   metadata.name and is immutable.
@@ -130,6 +150,58 @@ spec:
                       it has.
                     type: object
                 type: object
+              patches:
+                description: Patches change what the chart renders, its hooks and
+                  CRDs included. They apply in order.
+                items:
+                  description: Patch changes what a chart renders, as an entry of
+                    a kustomization's patches does.
+                  properties:
+                    patch:
+                      description: Patch is a strategic merge patch, or a list of
+                        JSON patch operations, as YAML or JSON.
+                      minLength: 1
+                      type: string
+                    target:
+                      description: Target selects the objects to patch. Without it,
+                        a strategic merge patch applies to the object that it names.
+                      properties:
+                        annotationSelector:
+                          description: AnnotationSelector selects by annotations,
+                            in the syntax of a label selector.
+                          type: string
+                        group:
+                          description: Group matches the API group.
+                          type: string
+                        kind:
+                          description: Kind matches the kind.
+                          type: string
+                        labelSelector:
+                          description: LabelSelector selects by labels, as kubectl's
+                            --selector does.
+                          type: string
+                        name:
+                          description: Name matches the name.
+                          type: string
+                        namespace:
+                          description: Namespace matches the namespace. An object
+                            that names none counts as in the release namespace.
+                          type: string
+                        version:
+                          description: Version matches the API version, without the
+                            group.
+                          type: string
+                      type: object
+                  required:
+                  - patch
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-type: atomic
+              plainHTTP:
+                default: false
+                description: PlainHTTP reaches an OCI registry without TLS.
+                type: boolean
               retry:
                 default: {}
                 description: Retry bounds how often a failure is tried again.
@@ -160,6 +232,32 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              secretRef:
+                description: |-
+                  SecretRef names a Secret for the host in chartURL. Its keys are username and password, token, .dockerconfigjson,
+                  ca.crt, and tls.crt and tls.key. An edit to it takes effect at once.
+                properties:
+                  name:
+                    description: Name is the name of the Secret.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  namespace:
+                    description: Namespace is its namespace. It defaults to the release
+                      namespace.
+                    maxLength: 63
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              serviceAccountName:
+                description: |-
+                  ServiceAccountName is an account in the release namespace, with whose rights the chart's objects are written and its
+                  lookups are read. It bounds the chart, not the author of this Operator, who has the manager's rights.
+                maxLength: 253
+                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
               suspend:
                 default: false
                 description: Suspend is the emergency brake. It stops the attempt
@@ -216,6 +314,13 @@ spec:
                       description: Optional lets the release go on while the object
                         or the key is missing.
                       type: boolean
+                    targetPath:
+                      description: |-
+                        TargetPath makes the key's text one string value at this path, such as auth.password or hosts[0].name.
+                        A backslash escapes a dot, as in `helm --set`.
+                      maxLength: 512
+                      pattern: ^([^.\[\]\\]|\\.)+(\[[0-9]{1,3}\])*(\.([^.\[\]\\]|\\.)+(\[[0-9]{1,3}\])*)*$
+                      type: string
                   required:
                   - name
                   type: object
@@ -227,6 +332,51 @@ spec:
                   ValuesYAML holds values as one YAML text. It is the way to pass null, which client-side
                   kubectl apply drops from values. It wins over valuesFrom.
                 type: string
+              verify:
+                description: Verify refuses a chart that none of the given keys has
+                  signed.
+                properties:
+                  provider:
+                    description: Provider is helm for the .prov file that `helm package
+                      --sign` makes, or cosign for a signature in an OCI registry.
+                    enum:
+                    - helm
+                    - cosign
+                    type: string
+                  secretRef:
+                    description: |-
+                      SecretRef names the Secret that holds the trusted keys, under any names: OpenPGP keyrings for helm,
+                      or PEM public keys for cosign. A signature by any one of them is enough.
+                    properties:
+                      name:
+                        description: Name is the name of the Secret.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: Namespace is its namespace. It defaults to the
+                          release namespace.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - provider
+                - secretRef
+                type: object
+              version:
+                description: |-
+                  Version is an exact version, or a semver range such as "1.2.x" or "*" whose newest match is followed.
+                  A Helm repository needs it, and so does an OCI address without a tag or digest. Quote it: YAML reads 1.20 as a number.
+                maxLength: 256
+                type: string
+                x-kubernetes-validations:
+                - message: must be a version, such as 1.2.3, or a semver range, such
+                    as 1.2.x, ^1.2 or *
+                  rule: self.matches('^[=!<>~^ ]*v?[0-9xX*][-+0-9A-Za-z.*=!<>~^|,
+                    ]*$')
               wait:
                 default: true
                 description: Wait says whether Ready waits for the release's workloads
@@ -235,6 +385,24 @@ spec:
             required:
             - chartURL
             type: object
+            x-kubernetes-validations:
+            - message: 'chart is only for a Helm repository, whose chartURL is https://host/repo.
+                An OCI address ends in the chart''s name: oci://host/path/chart'
+              rule: '!has(self.chart) || self.chartURL.matches(''^https?://'')'
+            - message: version is required for a Helm repository and for an OCI address
+                without a tag or digest. Use '*' to follow the newest
+              rule: has(self.version) || !(has(self.chart) || self.chartURL.matches('^oci://[^/]+/[^:@]+$'))
+            - message: version needs chart, for a Helm repository, or an OCI address
+                without a tag or digest
+              rule: '!has(self.version) || has(self.chart) || self.chartURL.matches(''^oci://[^/]+/[^:@]+$'')
+                || (self.chartURL.startsWith(''oci://'') && self.chartURL.endsWith('':''
+                + self.version))'
+            - message: secretRef is only for a chartURL that starts with https://,
+                http:// or oci://
+              rule: '!has(self.secretRef) || self.chartURL.matches(''^(https?|oci)://'')'
+            - message: 'cosign signatures live in OCI registries: use an oci:// chartURL,
+                or the provider helm'
+              rule: '!has(self.verify) || self.verify.provider != ''cosign'' || self.chartURL.startsWith(''oci://'')'
           status:
             default: {}
             description: Status says what runs, and why the Operator is not ready
@@ -415,6 +583,10 @@ spec:
                   chart:
                     description: Chart is the digest of the archive, if it could be
                       read.
+                    type: string
+                  credentials:
+                    description: Credentials is a salted fingerprint of the Secret
+                      that spec.secretRef names.
                     type: string
                   generation:
                     description: Generation is the Operator's generation.

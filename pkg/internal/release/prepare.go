@@ -57,6 +57,7 @@ func (r *Release) render(ctx context.Context, inputs Inputs) (*draft, error) {
 		Release: r.operator.ReleaseName(), Namespace: r.operator.Spec.Namespace,
 		Revision: d.history.Latest().Revision + 1, IsUpgrade: d.action == v1.ActionUpgrade,
 		SkipCRDs:    r.operator.Spec.CRDs == v1.CRDsSkip,
+		Patches:     r.operator.Spec.Patches,
 		KubeVersion: catalog.Version, APIVersions: catalog.APIVersions,
 	}, r.lookup)
 	r.Rendered(time.Since(started))

@@ -52,7 +52,8 @@ func NewEngine(options Options) *Engine {
 type Release struct {
 	*Engine
 	operator *v1.Operator
-	client   *cluster.Client
+	// client acts for the chart, as spec.serviceAccountName if there is one. Cluster has the manager's own rights.
+	client *cluster.Client
 	// valueSecrets come from the Operator's Secrets, and chartSecrets from those that the chart renders or looks up.
 	valueSecrets, chartSecrets cause.Secrets
 
@@ -65,11 +66,18 @@ type Release struct {
 
 // NewRelease makes the release of an Operator.
 func (e *Engine) NewRelease(operator *v1.Operator) *Release {
-	return &Release{Engine: e, operator: operator, client: e.Cluster.Client, summaries: map[types.UID]*Summary{}}
+	r := &Release{Engine: e, summaries: map[types.UID]*Summary{}}
+	r.Update(operator)
+	return r
 }
 
 // Update hands the release the Operator as it is now.
-func (r *Release) Update(operator *v1.Operator) { r.operator = operator }
+func (r *Release) Update(operator *v1.Operator) {
+	if r.operator == nil || r.operator.Spec.ServiceAccountName != operator.Spec.ServiceAccountName {
+		r.client = r.Cluster.As(operator.Spec.Namespace, operator.Spec.ServiceAccountName)
+	}
+	r.operator = operator
+}
 
 // Conceal hands the release the secrets among the Operator's values.
 func (r *Release) Conceal(secrets cause.Secrets) { r.valueSecrets = secrets }

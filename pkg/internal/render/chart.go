@@ -15,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/patch"
 )
 
 func invalidChart(problem string, detail error) *refusal {
@@ -29,8 +31,15 @@ func renderFailed(problem string, detail error) *refusal {
 	return &refusal{v1.ReasonRenderFailed, problem, detail.Error(), "Check the values against the chart's documentation."}
 }
 
+func patchFailed(detail error) *refusal {
+	return &refusal{v1.ReasonRenderFailed, "A patch cannot be applied", detail.Error(), "Check it against the output of `helm template`."}
+}
+
 // renderChart does what `helm install` does before its first write.
-func renderChart(request Request, manager *managerLink) (*Result, *refusal) {
+func renderChart(request Request, limits Limits, manager *managerLink) (*Result, *refusal) {
+	if refused := checkExpanded(request.Archive, limits.Expanded); refused != nil {
+		return nil, refused
+	}
 	loaded, err := loader.LoadArchive(bytes.NewReader(request.Archive))
 	if err != nil {
 		return nil, invalidChart("The archive is not a valid chart", err)
@@ -46,10 +55,14 @@ func renderChart(request Request, manager *managerLink) (*Result, *refusal) {
 		return nil, invalidValues("The values do not fit the subcharts", err)
 	}
 
-	out := newOutput(request.SkipCRDs)
+	patches, err := patch.Compile(request.Patches, request.Namespace)
+	if err != nil {
+		return nil, patchFailed(err)
+	}
+	out := newOutput(request.SkipCRDs, patches, limits.Output)
 	for _, file := range loaded.CRDObjects() {
 		if err := out.add(file.Filename, string(file.File.Data), false); err != nil {
-			return nil, invalidChart(file.Filename+" is not plain YAML, which files in crds/ must be, as they are not templates", err)
+			return nil, out.explain(err, invalidChart(file.Filename+" is not plain YAML, which files in crds/ must be, as they are not templates", err))
 		}
 	}
 	served := sets.New(request.APIVersions...)
@@ -74,6 +87,9 @@ func renderChart(request Request, manager *managerLink) (*Result, *refusal) {
 	encoded, err := json.Marshal(rendered)
 	if err != nil {
 		return nil, invalidChart("The chart's default values cannot be stored", err)
+	}
+	if cause.Size(len(encoded)) > limits.Output {
+		return nil, tooMuchOutput(limits.Output)
 	}
 	return &Result{Release: encoded, CRDs: out.crds}, nil
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -11,32 +12,61 @@ import (
 	"helm.sh/helm/v3/pkg/releaseutil"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/yaml"
 
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/patch"
+	"github.com/operatormanager/operator-manager/pkg/internal/yamlsize"
 )
 
 const notesFile = "NOTES.txt"
 
+var errTooMuchOutput = errors.New("too much output")
+
 // output sorts a chart's documents into CRDs and all the rest. CRDs are most of the text, and are parsed only here.
 type output struct {
-	skipCRDs bool
-	crds     []crd.Definition
-	files    map[string]string
+	skipCRDs    bool
+	patches     *patch.Set
+	size, limit cause.Size
+	crds        []crd.Definition
+	files       map[string]string
+	// held are the objects that the manager will parse again. Holding them puts that under the worker's memory limit.
+	held []*unstructured.Unstructured
 }
 
-func newOutput(skipCRDs bool) *output {
-	return &output{skipCRDs: skipCRDs, files: map[string]string{}}
+func newOutput(skipCRDs bool, patches *patch.Set, limit cause.Size) *output {
+	return &output{skipCRDs: skipCRDs, patches: patches, limit: limit, files: map[string]string{}}
+}
+
+func (o *output) count(size cause.Size) error {
+	if o.size += size; o.size > o.limit {
+		return errTooMuchOutput
+	}
+	return nil
 }
 
 func (o *output) add(file, content string, templated bool) error {
+	if err := o.count(cause.Size(len(content))); err != nil {
+		return err
+	}
 	for _, document := range manifest.Split(content) {
-		objects, err := manifest.Parse(document)
+		// The parser below has the last word on what is valid.
+		aliased, _ := yamlsize.Aliased([]byte(document))
+		if err := o.count(aliased); err != nil {
+			return err
+		}
+		rendered, err := manifest.Parse(document)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(objects, crd.Is) {
-			if len(objects) > 0 {
+		objects, err := o.patch(rendered)
+		if err != nil {
+			return err
+		}
+		if slices.Equal(objects, rendered) && !slices.ContainsFunc(objects, crd.Is) {
+			if o.held = append(o.held, objects...); len(objects) > 0 {
 				o.addDocument(file, document)
 			}
 			continue
@@ -50,13 +80,37 @@ func (o *output) add(file, content string, templated bool) error {
 	return nil
 }
 
+func (o *output) patch(rendered []*unstructured.Unstructured) (objects []*unstructured.Unstructured, err error) {
+	for _, object := range rendered {
+		if object, err = o.patches.Apply(object); err != nil {
+			return nil, err
+		}
+		if object != nil {
+			objects = append(objects, object)
+		}
+	}
+	return objects, nil
+}
+
+// explain gives the refusal for an error of add. invalid is the one for a fault of the file itself.
+func (o *output) explain(err error, invalid *refusal) *refusal {
+	if _, ofPatch := errors.AsType[*patch.Error](err); ofPatch {
+		return patchFailed(err)
+	}
+	if errors.Is(err, errTooMuchOutput) {
+		return tooMuchOutput(o.limit)
+	}
+	return invalid
+}
+
 func (o *output) addDocument(file, document string) {
 	o.files[file] += "---\n" + document + "\n"
 }
 
 func (o *output) addObject(file string, object *unstructured.Unstructured, templated bool) error {
 	if !crd.Is(object) {
-		encoded, err := object.MarshalJSON()
+		encoded, err := yaml.Marshal(object.Object)
+		o.held = append(o.held, object)
 		o.addDocument(file, string(encoded))
 		return err
 	}
@@ -88,8 +142,11 @@ func (o *output) finish(templates map[string]string, into *release.Release) *ref
 			continue
 		}
 		if err := o.add(file, templates[file], true); err != nil {
-			return renderFailed(file+" does not render to valid objects", err)
+			return o.explain(err, renderFailed(file+" does not render to valid objects", err))
 		}
+	}
+	if err := o.patches.CheckUsed(); err != nil {
+		return patchFailed(err)
 	}
 	hooks, documents, err := releaseutil.SortManifests(o.files, nil, releaseutil.InstallOrder)
 	if err != nil {

@@ -17,6 +17,9 @@ var errTimedOut = errors.New("the render timed out")
 
 // Pool renders charts in a bounded number of workers.
 type Pool struct {
+	// Limits may be changed before the first render.
+	Limits Limits
+
 	program string
 	timeout time.Duration
 	slots   chan struct{}
@@ -28,7 +31,7 @@ type Pool struct {
 
 // NewPool makes a pool whose workers are the program, called with WorkerArgument.
 func NewPool(program string, size int, timeout time.Duration) *Pool {
-	return &Pool{program: program, timeout: timeout, slots: make(chan struct{}, size)}
+	return &Pool{Limits: DefaultLimits, program: program, timeout: timeout, slots: make(chan struct{}, size)}
 }
 
 // Render renders a chart.
@@ -47,9 +50,13 @@ func (p *Pool) Render(ctx context.Context, request Request, lookup Lookup) (*Res
 	defer cancel()
 	disarm := context.AfterFunc(ctx, worker.kill)
 
-	last, err := worker.converse(ctx, request, lookup)
+	last, err := worker.converse(ctx, order{request, p.Limits}, lookup)
 	if disarm() && err == nil {
-		p.put(worker)
+		if last.Spent {
+			worker.stop()
+		} else {
+			p.put(worker)
+		}
 		if r := last.Refusal; r != nil {
 			return nil, cause.New(r.Reason, "%s: %v. %s", r.Problem, errors.New(r.Detail), r.Advice)
 		}
@@ -63,7 +70,7 @@ func (p *Pool) Render(ctx context.Context, request Request, lookup Lookup) (*Res
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	default:
-		return nil, worker.explain(err)
+		return nil, worker.explain(err, p.Limits)
 	}
 }
 

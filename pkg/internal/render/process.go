@@ -53,8 +53,8 @@ func startProcess(program string) (*process, error) {
 func (p *process) kill() { _ = p.command.Process.Kill() }
 
 // converse sends the request and answers lookups until the render ends. After an error the worker is of no further use.
-func (p *process) converse(ctx context.Context, request Request, lookup Lookup) (reply, error) {
-	err := p.encoder.Encode(request)
+func (p *process) converse(ctx context.Context, order order, lookup Lookup) (reply, error) {
+	err := p.encoder.Encode(order)
 	for err == nil {
 		var next reply
 		if err := p.decoder.Decode(&next); err != nil || next.Query == nil {
@@ -70,14 +70,14 @@ func (p *process) converse(ctx context.Context, request Request, lookup Lookup) 
 }
 
 // explain says why a worker that has been stopped did not finish.
-func (p *process) explain(err error) error {
+func (p *process) explain(err error, limits Limits) error {
 	switch {
 	case errors.Is(err, errLookup):
 		return err
 	case p.crash.overflowed:
 		return cause.New(v1.ReasonRenderFailed, "A template of the chart calls itself without end, through tpl or include. Correct the chart, or the value that it passes to tpl.")
 	case p.crash.outOfMemory || p.command.ProcessState.ExitCode() == exitMemory:
-		return cause.New(v1.ReasonRenderFailed, "Rendering the chart took more than the limit of %d MiB of memory. Look for an endless loop.", maxMemoryBytes>>20)
+		return cause.New(v1.ReasonRenderFailed, "Rendering the chart took more than the limit of %s of memory. Look for an endless loop, or raise the manager's --max-render-memory.", limits.Memory)
 	case p.command.ProcessState.ExitCode() > 0:
 		return cause.New(v1.ReasonRenderFailed, "The chart crashed the template engine. Check it with `helm template`.")
 	default:
@@ -93,6 +93,6 @@ type crashReport struct {
 
 func (r *crashReport) Write(text []byte) (int, error) {
 	r.overflowed = r.overflowed || bytes.Contains(text, []byte("stack overflow"))
-	r.outOfMemory = r.outOfMemory || bytes.Contains(text, []byte("out of memory"))
+	r.outOfMemory = r.outOfMemory || bytes.Contains(text, []byte("out of memory")) || bytes.Contains(text, []byte("cannot allocate memory"))
 	return len(text), nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/version"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 )
 
@@ -23,6 +24,7 @@ type Request struct {
 	Revision  int
 	IsUpgrade bool
 	SkipCRDs  bool
+	Patches   []v1.Patch
 
 	KubeVersion version.Info
 	APIVersions []string
@@ -43,11 +45,19 @@ type Query struct {
 // Lookup answers a query with JSON, or with nothing if there is no such object. An error ends the render.
 type Lookup func(context.Context, Query) ([]byte, error)
 
+// order is what the manager sends to start a render.
+type order struct {
+	Request Request
+	Limits  Limits
+}
+
 // reply is what a worker sends: a query, which the manager must answer, or the end of the render.
 type reply struct {
 	Query   *Query
 	Result  *Result
 	Refusal *refusal
+	// Spent asks for no further render: this one took so much that the next would not have its whole limit.
+	Spent bool
 }
 
 type answer struct {

@@ -17,13 +17,14 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/dynamic"
+
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 )
 
 const (
-	maxMemoryBytes = 512 << 20
-	maxStackBytes  = 64 << 20
-	exitMemory     = 3
-	guardInterval  = 20 * time.Millisecond
+	maxStackBytes = 64 << 20
+	exitMemory    = 3
+	guardInterval = 20 * time.Millisecond
 )
 
 // Serve is a worker's main function. It renders what arrives on standard input until that is closed.
@@ -31,34 +32,47 @@ func Serve() error {
 	// Helm logs values that it could not merge.
 	log.SetOutput(io.Discard)
 	debug.SetMaxStack(maxStackBytes)
-	debug.SetMemoryLimit(maxMemoryBytes * 3 / 4)
-	go guard()
 
 	manager := &managerLink{encoder: gob.NewEncoder(os.Stdout), decoder: gob.NewDecoder(os.Stdin)}
-	for {
-		var request Request
-		if err := manager.decoder.Decode(&request); errors.Is(err, io.EOF) {
+	for first := true; ; first = false {
+		var next order
+		if err := manager.decoder.Decode(&next); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		result, refused := renderChart(request, manager)
-		if err := manager.encoder.Encode(reply{Result: result, Refusal: refused}); err != nil {
+		memory := next.Limits.Memory
+		if first {
+			if err := confine(memory); err != nil {
+				return err
+			}
+			debug.SetMemoryLimit(int64(memory) * 3 / 4)
+			go guard(memory)
+		}
+		result, refused := renderChart(next.Request, next.Limits, manager)
+		mapped, _ := memoryUse()
+		if err := manager.encoder.Encode(reply{Result: result, Refusal: refused, Spent: mapped > memory/4}); err != nil {
 			return err
 		}
 	}
 }
 
 // guard ends a worker that passes the memory limit, or whose manager died while a template keeps it from noticing.
-func guard() {
+func guard(limit cause.Size) {
 	manager := os.Getppid()
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 	for range time.Tick(guardInterval) {
-		metrics.Read(samples)
-		if samples[0].Value.Uint64()-samples[1].Value.Uint64() > maxMemoryBytes || os.Getppid() != manager {
+		if _, held := memoryUse(); held > limit || os.Getppid() != manager {
 			os.Exit(exitMemory)
 		}
 	}
+}
+
+// memoryUse gives what the runtime has mapped, and how much of that it has not given back.
+func memoryUse() (mapped, held cause.Size) {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	metrics.Read(samples)
+	total, released := samples[0].Value.Uint64(), samples[1].Value.Uint64()
+	return cause.Size(total), cause.Size(total - released) //nolint:gosec // No machine has that much.
 }
 
 // managerLink passes a template's lookups to the manager. It is Helm's engine.ClientProvider.

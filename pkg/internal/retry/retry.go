@@ -63,7 +63,7 @@ func Stalled(status *v1.OperatorStatus) bool {
 func Changed(round *v1.Round, now v1.Round) bool {
 	differ := func(a, b string) bool { return a != "" && b != "" && a != b }
 	return round != nil && (round.Generation != now.Generation ||
-		differ(round.Chart, now.Chart) || differ(round.Values, now.Values) || differ(round.APIs, now.APIs))
+		differ(round.Chart, now.Chart) || differ(round.Values, now.Values) || differ(round.APIs, now.APIs) || differ(round.Credentials, now.Credentials))
 }
 
 func backoff(first time.Duration, doublings int32) time.Duration {

@@ -51,6 +51,12 @@ func References(operator *v1.Operator) []manifest.Ref {
 	for _, from := range operator.Spec.ValuesFrom {
 		refs = append(refs, valuesRef(operator, from))
 	}
+	if ref := operator.Spec.SecretRef; ref != nil {
+		refs = append(refs, secretRef(operator, *ref))
+	}
+	if verify := operator.Spec.Verify; verify != nil {
+		refs = append(refs, secretRef(operator, verify.SecretRef))
+	}
 	return refs
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 )
 
-func (r *Reader) fromConfigMap(ctx context.Context, address address, live bool) (Chart, error) {
+func (r *Reader) fromConfigMap(ctx context.Context, address address, request Request, secrets secrets) (Chart, error) {
 	ref := address.configMap
-	data, err := r.options.Objects.Read(ctx, ref, live)
+	data, err := r.options.Objects.Read(ctx, ref, request.ForAttempt)
 	if err != nil {
 		return Chart{}, err
 	}
@@ -31,12 +31,17 @@ func (r *Reader) fromConfigMap(ctx context.Context, address address, live bool) 
 
 	archives := slices.DeleteFunc(slices.Clone(candidates), func(key string) bool { return !isGzip(data[key]) })
 	if len(archives) == 1 {
-		return chartOf(data[archives[0]]), nil
+		key := archives[0]
+		what := fmt.Sprintf("The key %s of %s", key, ref)
+		if cause.Size(len(data[key])) > r.options.MaxArchive {
+			return Chart{}, tooLarge(what, r.options.MaxArchive)
+		}
+		chart := Chart{Digest: digestOf(data[key]), Archive: data[key]}
+		return chart, secrets.verifyProvenance(what, "", chart.Digest, func() ([]byte, error) { return data[key+provenanceExt], nil })
 	}
-	unusable := Chart{Digest: chartOf(fmt.Append(nil, keys, archives)).Digest}
 	if len(archives) == 0 {
-		return unusable, cause.New(v1.ReasonInvalidChart, "%s holds no chart archive under the keys [%s]. Make it with: %s", ref, cause.List(candidates), command)
+		return Chart{}, cause.New(v1.ReasonInvalidChart, "%s holds no chart archive under the keys [%s]. Make it with: %s", ref, cause.List(candidates), command)
 	}
-	return unusable, cause.New(v1.ReasonInvalidChart, "%s holds several archives: %s. Pick one with chartURL: configmap://%s/%s/%s",
+	return Chart{}, cause.New(v1.ReasonInvalidChart, "%s holds several archives: %s. Pick one with chartURL: configmap://%s/%s/%s",
 		ref, cause.List(archives), ref.Namespace, ref.Name, archives[0])
 }

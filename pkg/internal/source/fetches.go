@@ -7,26 +7,53 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 )
 
 const (
-	// Interval is how often a remote or local source is checked for change.
-	Interval = 10 * time.Minute
-	// FailedInterval is how often a source is checked that could not be read.
-	FailedInterval = time.Minute
-
+	// defaultInterval is for an Operator that no API server has defaulted.
+	defaultInterval = 10 * time.Minute
+	// failedInterval is the longest time for which a source is left alone that could not be reached.
+	failedInterval = time.Minute
 	// inlineWait spares a quick fetch a second pass. A slow one holds no worker.
 	inlineWait = 200 * time.Millisecond
-	// archiveLife is how long an archive stays in memory. Its digest stays longer, and is all that a deployed release needs.
-	archiveLife = 30 * time.Second
 )
 
-// fetches runs fetches in the background, one at a time for each address, and shares their results.
+// demand says what a fetch may leave out.
+type demand struct {
+	// since rules out an index that was checked before it.
+	since    time.Time
+	interval time.Duration
+	// deployed is the digest of an archive that need not be downloaded, if any.
+	deployed string
+	// newcomer is an Operator that nobody has edited and that has tried nothing.
+	newcomer bool
+}
+
+func demandOf(request Request, now time.Time) demand {
+	operator := request.Operator
+	d := demand{since: request.FreshAfter, interval: defaultInterval}
+	if operator.Spec.Interval != nil {
+		d.interval = operator.Spec.Interval.Duration
+	}
+	// Half, so that an index which another Operator checked does not add a whole interval to this one's.
+	if oldest := now.Add(-d.interval / 2); oldest.After(d.since) {
+		d.since = oldest
+	}
+	if operator.Status.Chart != nil && !request.ForAttempt {
+		d.deployed = operator.Status.Chart.Digest
+	}
+	d.newcomer = operator.Generation == 1 && operator.Status.Chart == nil && operator.Status.Attempts == 0 && operator.Annotations[v1.RetryAnnotation] == ""
+	return d
+}
+
+// fetches runs fetches in the background, one at a time for each key, and shares their results.
 type fetches struct {
 	// ctx outlives the reconcile that starts a fetch.
-	ctx     context.Context
-	options Options
+	ctx      context.Context
+	options  Options
+	archives *cache[[]byte]
 
 	mu     sync.Mutex
 	latest map[string]*fetch
@@ -37,22 +64,26 @@ type fetch struct {
 	waiters sets.Set[string]
 	// The rest is set when done is closed.
 	ended time.Time
-	chart Chart
+	found archive
 	err   error
 }
 
-func newFetches(ctx context.Context, options Options) *fetches {
-	return &fetches{ctx: ctx, options: options, latest: map[string]*fetch{}}
+func newFetches(ctx context.Context, options Options, archives *cache[[]byte]) *fetches {
+	return &fetches{ctx: ctx, options: options, archives: archives, latest: map[string]*fetch{}}
 }
 
-func (f *fetches) get(ctx context.Context, request Request, read func(context.Context) (Chart, error)) (Chart, error) {
-	key := request.Operator.Spec.ChartURL
+func (f *fetches) get(ctx context.Context, key string, request Request, read func(context.Context, demand) (archive, error)) (Chart, error) {
+	demand := demandOf(request, time.Now())
 	f.mu.Lock()
 	current, patience := f.latest[key], time.Duration(0)
-	if current == nil || !current.serves(request) {
+	if current == nil || !f.serves(current, request, demand.interval) {
+		if current != nil && current.err != nil {
+			// The archive may be what failed, so only its download shows that the failure is over.
+			demand.deployed = ""
+		}
 		current = &fetch{done: make(chan struct{}), waiters: sets.New[string]()}
 		f.latest[key] = current
-		go f.run(key, current, request.Operator.Spec.Timeout.Duration, read)
+		go f.run(key, current, request.Operator.Spec.Timeout.Duration, demand, read)
 	}
 	if current.waiters.Len() == 0 {
 		patience = inlineWait
@@ -67,35 +98,52 @@ func (f *fetches) get(ctx context.Context, request Request, read func(context.Co
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	waiting := cause.Await("the chart to be fetched.")
 	if current.ended.IsZero() {
 		current.waiters.Insert(request.Operator.Name)
-		return Chart{}, cause.Await("the chart to be fetched.")
+		return Chart{}, waiting
 	}
-	return current.chart, current.err
+	chart := Chart{Expires: current.expires(demand.interval)}
+	if current.err != nil {
+		return chart, current.err
+	}
+	chart.Digest = current.found.digest
+	if chart.Archive, _ = f.archives.get(current.found.key); chart.Archive == nil && request.ForAttempt {
+		// The fetch was another Operator's, which needed no archive.
+		return Chart{Expires: time.Now()}, waiting
+	}
+	return chart, nil
 }
 
-func (c *fetch) serves(request Request) bool {
+func (f *fetches) serves(c *fetch, request Request, interval time.Duration) bool {
 	switch {
 	case c.ended.IsZero():
 		return true
-	case c.ended.Before(request.FreshAfter):
+	case c.ended.Before(request.FreshAfter) || !time.Now().Before(c.expires(interval)):
 		return false
-	case c.err != nil:
-		return time.Since(c.ended) < FailedInterval
-	default:
-		return time.Since(c.ended) < Interval && (c.chart.Archive != nil || !request.ForAttempt)
+	case c.err != nil || !request.ForAttempt:
+		return true
 	}
+	_, cached := f.archives.get(c.found.key)
+	return cached
 }
 
-func (f *fetches) run(key string, current *fetch, timeout time.Duration, read func(context.Context) (Chart, error)) {
+func (c *fetch) expires(interval time.Duration) time.Time {
+	if c.err != nil && !cause.Is(c.err, cause.WillNotPass) {
+		interval = min(interval, failedInterval)
+	}
+	return c.ended.Add(interval)
+}
+
+func (f *fetches) run(key string, current *fetch, timeout time.Duration, demand demand, read func(context.Context, demand) (archive, error)) {
 	ctx, cancel := context.WithTimeout(f.ctx, timeout)
 	defer cancel()
 	started := time.Now()
-	chart, err := read(ctx)
+	found, err := read(ctx, demand)
 	f.options.Fetched(time.Since(started))
 
 	f.mu.Lock()
-	current.ended, current.chart, current.err = time.Now(), chart, err
+	current.ended, current.found, current.err = time.Now(), found, err
 	waiters := current.waiters.UnsortedList()
 	f.mu.Unlock()
 	close(current.done)
@@ -103,18 +151,11 @@ func (f *fetches) run(key string, current *fetch, timeout time.Duration, read fu
 		f.options.Wake(operator)
 	}
 
-	f.after(archiveLife, func() { current.chart.Archive = nil })
-	f.after(Interval, func() {
+	time.AfterFunc(demand.interval+failedInterval, func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
 		if f.latest[key] == current {
 			delete(f.latest, key)
 		}
-	})
-}
-
-func (f *fetches) after(delay time.Duration, change func()) {
-	time.AfterFunc(delay, func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		change()
 	})
 }

@@ -22,26 +22,37 @@ const maxFolderDepth = 32
 
 var errFolderTooLarge = errors.New("the folder is too large")
 
-// readLocal reads an archive or a folder. os.Root keeps symbolic links from leading out of dir.
-func readLocal(dir, name string) (Chart, error) {
+// fromLocal reads an archive or a folder. os.Root keeps symbolic links from leading out of the local folder.
+func (j *job) fromLocal(name string) (archive, error) {
+	dir := j.LocalDir
 	relative, err := filepath.Rel(dir, name)
 	if err != nil || !filepath.IsLocal(relative) {
-		return Chart{}, cause.New(v1.ReasonFetchFailed, "%s is outside %s, the manager's --local-chart-dir. Put the chart there.", name, dir)
+		return archive{}, cause.New(v1.ReasonFetchFailed, "%s is outside %s, the manager's --local-chart-dir. Put the chart there.", name, dir)
 	}
-	archive, err := readInside(dir, filepath.ToSlash(relative))
+	unreadable := func(name string, err error) error {
+		return cause.New(v1.ReasonFetchFailed, "Cannot read %s: %v. Check spec.chartURL, and what the manager has in %s.", name, err, dir)
+	}
+	data, err := readInside(dir, filepath.ToSlash(relative), j.MaxArchive)
 	switch {
 	case errors.Is(err, errFolderTooLarge):
-		return Chart{}, tooLarge(name)
+		return archive{}, tooLarge(name, j.MaxArchive)
 	case err != nil:
-		return Chart{}, cause.New(v1.ReasonFetchFailed, "Cannot read %s: %v. Check spec.chartURL, and what the manager has in %s.", name, err, dir)
-	case !isGzip(archive):
-		return Chart{Digest: chartOf(archive).Digest}, cause.New(v1.ReasonInvalidChart, "%s is not a chart archive. Name a chart's folder, or the .tgz file that `helm package` makes.", name)
-	default:
-		return chartOf(archive), nil
+		return archive{}, unreadable(name, err)
+	case !isGzip(data):
+		return archive{}, cause.New(v1.ReasonInvalidChart, "%s is not a chart archive. Name a chart's folder, or the .tgz file that `helm package` makes.", name)
 	}
+	found := j.archiveAt(name, digestOf(data))
+	j.keep(found, data)
+	return found, j.secrets.verifyProvenance(name, "", found.digest, func() ([]byte, error) {
+		provenance, err := readInside(dir, filepath.ToSlash(relative)+provenanceExt, maxProvenance)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, unreadable(name+provenanceExt, err)
+		}
+		return provenance, nil
+	})
 }
 
-func readInside(dir, name string) ([]byte, error) {
+func readInside(dir, name string, limit cause.Size) ([]byte, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -51,7 +62,7 @@ func readInside(dir, name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	packer := &packer{files: root.FS(), chart: name, budget: maxArchiveBytes}
+	packer := &packer{files: root.FS(), chart: name, budget: int64(limit)}
 	if !info.IsDir() {
 		return packer.read(name, info)
 	}

@@ -22,7 +22,11 @@ func (r *Reader) Values(ctx context.Context, request Request) (values.Merged, er
 		}
 		switch text, missing := values.Pick(data, from.Key); {
 		case missing == nil:
-			layers = append(layers, values.Layer{Origin: fmt.Sprintf("The values file in %s", ref), Text: text, Secret: ref.GroupKind() == manifest.Secret})
+			origin := fmt.Sprintf("The values file in %s", ref)
+			if from.TargetPath != "" {
+				origin = fmt.Sprintf("The value in %s", ref)
+			}
+			layers = append(layers, values.Layer{Origin: origin, Text: text, TargetPath: from.TargetPath, Secret: ref.GroupKind() == manifest.Secret})
 		case from.Optional:
 		case data == nil:
 			return values.Merged{}, cause.New(v1.ReasonSourceNotFound, "%s, which spec.valuesFrom names, does not exist. Create it, or mark the entry optional.", ref)

@@ -11,21 +11,29 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/yamlsize"
 )
 
-const defaultKey = "values.yaml"
+const (
+	defaultKey = "values.yaml"
+	// maxAliased is far more than a Helm record can hold.
+	maxAliased = 8 * cause.MiB
+)
 
 // Layer is one values file.
 type Layer struct {
 	// Origin names the file in messages.
 	Origin string
 	Text   []byte
-	Secret bool
+	// TargetPath, if set, makes the text one string at that path.
+	TargetPath string
+	Secret     bool
 }
 
 // Merged is the result of all layers.
@@ -41,20 +49,48 @@ func Merge(layers []Layer) (Merged, error) {
 	var merged Merged
 	tree := map[string]any{}
 	for _, layer := range layers {
-		var parsed map[string]any
-		if err := yaml.Unmarshal(layer.Text, &parsed); err != nil {
+		added, err := layer.addTo(tree)
+		if err != nil {
 			merged.Digest = digest(layer.Text)
-			return merged, cause.New(v1.ReasonInvalidValues, "%s is not a YAML mapping: %v. Correct it.", layer.Origin, layer.explain(err))
+			return merged, err
 		}
 		if layer.Secret {
-			merged.Secrets = appendLeaves(merged.Secrets, parsed)
+			merged.Secrets = appendLeaves(merged.Secrets, added)
 		}
-		overlay(tree, parsed)
 	}
 	var err error
 	merged.JSON, err = json.Marshal(tree)
 	merged.Digest = digest(merged.JSON)
 	return merged, err
+}
+
+// addTo merges the layer into the tree, and gives what it holds.
+func (l Layer) addTo(tree map[string]any) (any, error) {
+	if l.TargetPath != "" {
+		path, err := parsePath(l.TargetPath)
+		if err != nil {
+			return nil, cause.New(v1.ReasonInvalidValues, "The targetPath %q %v. Correct it.", l.TargetPath, err)
+		}
+		if !utf8.Valid(l.Text) {
+			return nil, cause.New(v1.ReasonInvalidValues, "%s, for the targetPath %s, is not UTF-8 text. Save it as UTF-8, or in base64 if it is binary.", l.Origin, l.TargetPath)
+		}
+		set(tree, path, string(l.Text))
+		return string(l.Text), nil
+	}
+
+	var parsed map[string]any
+	err := yamlsize.Check(l.Text, maxAliased)
+	if tooLarge, ok := errors.AsType[yamlsize.TooLargeError](err); ok {
+		return nil, cause.New(v1.ReasonInvalidValues, "%s is too large: %v. Use fewer aliases.", l.Origin, tooLarge)
+	}
+	if err == nil {
+		err = yaml.Unmarshal(l.Text, &parsed)
+	}
+	if err != nil {
+		return nil, cause.New(v1.ReasonInvalidValues, "%s is not a YAML mapping: %v. Correct it.", l.Origin, l.explain(err))
+	}
+	overlay(tree, parsed)
+	return parsed, nil
 }
 
 // Pick finds the values file among the keys of a ConfigMap or Secret.

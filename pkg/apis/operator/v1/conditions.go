@@ -26,6 +26,8 @@ const (
 	ReasonInvalidChart  = "InvalidChart"
 	ReasonInvalidValues = "InvalidValues"
 	ReasonRenderFailed  = "RenderFailed"
+	// ReasonVerificationFailed is for a chart that lacks the digest or the signature that it must have.
+	ReasonVerificationFailed = "VerificationFailed"
 
 	ReasonOwnershipConflict = "OwnershipConflict"
 

@@ -6,13 +6,60 @@ import (
 )
 
 // OperatorSpec says which chart to run, and how.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.chart) || self.chartURL.matches('^https?://')",message="chart is only for a Helm repository, whose chartURL is https://host/repo. An OCI address ends in the chart's name: oci://host/path/chart"
+// +kubebuilder:validation:XValidation:rule="has(self.version) || !(has(self.chart) || self.chartURL.matches('^oci://[^/]+/[^:@]+$'))",message="version is required for a Helm repository and for an OCI address without a tag or digest. Use '*' to follow the newest"
+// +kubebuilder:validation:XValidation:rule="!has(self.version) || has(self.chart) || self.chartURL.matches('^oci://[^/]+/[^:@]+$') || (self.chartURL.startsWith('oci://') && self.chartURL.endsWith(':' + self.version))",message="version needs chart, for a Helm repository, or an OCI address without a tag or digest"
+// +kubebuilder:validation:XValidation:rule="!has(self.secretRef) || self.chartURL.matches('^(https?|oci)://')",message="secretRef is only for a chartURL that starts with https://, http:// or oci://"
+// +kubebuilder:validation:XValidation:rule="!has(self.verify) || self.verify.provider != 'cosign' || self.chartURL.startsWith('oci://')",message="cosign signatures live in OCI registries: use an oci:// chartURL, or the provider helm"
 type OperatorSpec struct {
-	// ChartURL says where the chart is. It is an archive's URL (https://host/x.tgz),
+	// ChartURL says where the chart is. It is an archive's URL (https://host/x.tgz), a Helm repository
+	// (https://host/repo, with chart and version), an OCI address (oci://host/path/chart, with version, :tag or @sha256:...),
 	// a ConfigMap that holds an archive (name, namespace:name or configmap://namespace/name[/key]),
 	// or an archive or folder inside the manager's --local-chart-dir (/charts/x or file:///charts/x.tgz).
 	// +kubebuilder:validation:MaxLength=4096
-	// +kubebuilder:validation:XValidation:rule=`self.matches('^(https?://[^/?#\\s]+\\S*|(file://)?/.+|configmap://[a-z0-9-]+/[a-z0-9.-]+(/[A-Za-z0-9._-]+)?|([a-z0-9-]+:)?[a-z0-9][a-z0-9.-]*)$')`,message="must be https://host/chart.tgz, a ConfigMap (name, namespace:name or configmap://namespace/name[/key]) or a local path (/charts/x or file:///charts/x.tgz)"
+	// +kubebuilder:validation:XValidation:rule=`self.matches('^(https?://[^/?#\\s]+\\S*|oci://[^/?#@\\s]+/[a-z0-9._/-]+(:[A-Za-z0-9_][A-Za-z0-9._+-]*)?(@sha256:[0-9a-f]{64})?|(file://)?/.+|configmap://[a-z0-9-]+/[a-z0-9.-]+(/[A-Za-z0-9._-]+)?|([a-z0-9-]+:)?[a-z0-9][a-z0-9.-]*)$')`,message="must be https://host/chart.tgz, https://host/repo, oci://host/path/chart, a ConfigMap (name, namespace:name or configmap://namespace/name[/key]) or a local path (/charts/x or file:///charts/x.tgz)"
 	ChartURL string `json:"chartURL"`
+
+	// Chart is the chart's name in the Helm repository at chartURL.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Chart string `json:"chart,omitempty"`
+
+	// Version is an exact version, or a semver range such as "1.2.x" or "*" whose newest match is followed.
+	// A Helm repository needs it, and so does an OCI address without a tag or digest. Quote it: YAML reads 1.20 as a number.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:XValidation:rule="self.matches('^[=!<>~^ ]*v?[0-9xX*][-+0-9A-Za-z.*=!<>~^|, ]*$')",message="must be a version, such as 1.2.3, or a semver range, such as 1.2.x, ^1.2 or *"
+	// +optional
+	Version string `json:"version,omitempty"`
+
+	// Interval is how often a remote or local source is checked for change.
+	// +kubebuilder:default="10m"
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of at least 1s, such as 10m or 1h"
+	// +optional
+	Interval *metav1.Duration `json:"interval,omitempty"`
+
+	// SecretRef names a Secret for the host in chartURL. Its keys are username and password, token, .dockerconfigjson,
+	// ca.crt, and tls.crt and tls.key. An edit to it takes effect at once.
+	// +optional
+	SecretRef *SecretReference `json:"secretRef,omitempty"`
+
+	// PlainHTTP reaches an OCI registry without TLS.
+	// +kubebuilder:default=false
+	// +optional
+	PlainHTTP bool `json:"plainHTTP,omitempty"`
+
+	// Digest is the SHA-256 that the chart's archive must have, as sha256:HEX. status.chart.digest shows the deployed one.
+	// +kubebuilder:validation:Pattern=`^sha256:[0-9a-f]{64}$`
+	// +optional
+	Digest string `json:"digest,omitempty"`
+
+	// Verify refuses a chart that none of the given keys has signed.
+	// +optional
+	Verify *Verification `json:"verify,omitempty"`
 
 	// Name is the name of the Helm release. It defaults to metadata.name and is immutable.
 	// +kubebuilder:validation:MaxLength=53
@@ -49,6 +96,19 @@ type OperatorSpec struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Values *runtime.RawExtension `json:"values,omitempty"`
+
+	// Patches change what the chart renders, its hooks and CRDs included. They apply in order.
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=atomic
+	// +optional
+	Patches []Patch `json:"patches,omitempty"`
+
+	// ServiceAccountName is an account in the release namespace, with whose rights the chart's objects are written and its
+	// lookups are read. It bounds the chart, not the author of this Operator, who has the manager's rights.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +optional
+	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
 	// Retry bounds how often a failure is tried again.
 	// +kubebuilder:default={}
@@ -121,6 +181,13 @@ type ValuesReference struct {
 	// +kubebuilder:validation:Pattern=`^[-._a-zA-Z0-9]+$`
 	// +optional
 	Key string `json:"key,omitempty"`
+
+	// TargetPath makes the key's text one string value at this path, such as auth.password or hosts[0].name.
+	// A backslash escapes a dot, as in `helm --set`.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^([^.\[\]\\]|\\.)+(\[[0-9]{1,3}\])*(\.([^.\[\]\\]|\\.)+(\[[0-9]{1,3}\])*)*$`
+	// +optional
+	TargetPath string `json:"targetPath,omitempty"`
 
 	// Optional lets the release go on while the object or the key is missing.
 	// +optional

@@ -90,6 +90,10 @@ type Round struct {
 	// +optional
 	Values string `json:"values,omitempty"`
 
+	// Credentials is a salted fingerprint of the Secret that spec.secretRef names.
+	// +optional
+	Credentials string `json:"credentials,omitempty"`
+
 	// APIs is a fingerprint of the cluster's APIs, kept after a template failed.
 	// +optional
 	APIs string `json:"apis,omitempty"`

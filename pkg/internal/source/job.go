@@ -1,0 +1,131 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+
+	"golang.org/x/sync/singleflight"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/download"
+	"github.com/operatormanager/operator-manager/pkg/internal/oci"
+)
+
+const (
+	// cachedClients and cachedNotes count items, which are small.
+	cachedClients = 256
+	cachedNotes   = 4096
+	maxProvenance = cause.MiB
+	provenanceExt = ".prov"
+)
+
+// store holds what fetches share. Each key starts with a scope, so that nothing crosses from one set of credentials to another.
+type store struct {
+	Settings
+	flights   singleflight.Group
+	clients   *cache[*download.Client]
+	archives  *cache[[]byte]
+	indexes   *cache[*indexCopy]
+	files     *cache[fileNote]
+	manifests *cache[oci.Chart]
+}
+
+func newStore(settings Settings) *store {
+	return &store{
+		Settings: settings,
+		archives: newCache[[]byte](2 * settings.MaxArchive), indexes: newCache[*indexCopy](indexMemory(settings.MaxIndex)),
+		clients: newCache[*download.Client](cachedClients), files: newCache[fileNote](cachedNotes), manifests: newCache[oci.Chart](cachedNotes),
+	}
+}
+
+// once lets concurrent fetches share one piece of work.
+func once[T any](s *store, key string, work func() (T, error)) (T, error) {
+	result, err, _ := s.flights.Do(key, func() (any, error) { return work() })
+	value, _ := result.(T)
+	return value, err
+}
+
+// archive says which archive a fetch found, and under which key the cache has it, if it does.
+type archive struct {
+	digest, key string
+}
+
+func (s *store) keep(found archive, data []byte) {
+	s.archives.put(found.key, data, cause.Size(cap(data)))
+}
+
+// job is one fetch of one chart.
+type job struct {
+	*store
+	demand
+	spec    *v1.OperatorSpec
+	secrets secrets
+
+	client *download.Client
+	// scope stands for the credentials and the origin that they go to.
+	scope string
+}
+
+func (j *job) run(ctx context.Context, address address) (archive, error) {
+	switch {
+	case address.path != "":
+		return j.fromLocal(address.path)
+	case strings.HasPrefix(address.url, oci.Scheme):
+		parsed, err := oci.ParseAddress(address.url, j.spec.PlainHTTP)
+		if err != nil {
+			return archive{}, cause.New(v1.ReasonInvalidChart, "spec.chartURL is not an OCI address: %v. Correct it.", err)
+		}
+		if err := j.connect(parsed.Origin()); err != nil {
+			return archive{}, err
+		}
+		return j.fromRegistry(ctx, parsed, j.spec.Version)
+	}
+	parsed, err := url.Parse(address.url)
+	if err != nil {
+		// The parser's error would quote a part of a password.
+		return archive{}, cause.New(v1.ReasonInvalidChart, "spec.chartURL is not a URL. Check its port, and escape %% and other special characters.")
+	}
+	if err := j.connect(&url.URL{Scheme: parsed.Scheme, User: parsed.User, Host: parsed.Host}); err != nil {
+		return archive{}, err
+	}
+	if parsed.User = nil; j.spec.Chart != "" {
+		return j.fromRepository(ctx, parsed)
+	}
+	return j.fromWeb(ctx, parsed, "")
+}
+
+func (j *job) connect(origin *url.URL) (err error) {
+	j.scope = fingerprint(origin.String(), j.secrets.login.fingerprint())
+	var found bool
+	if j.client, found = j.clients.get(j.scope); found {
+		return nil
+	}
+	credentials, err := j.secrets.credentials()
+	if err != nil {
+		return err
+	}
+	j.client = download.NewClient(origin, credentials)
+	j.clients.put(j.scope, j.client, 1)
+	return nil
+}
+
+func (j *job) archiveAt(location, digest string) archive {
+	return archive{digest: digest, key: j.scope + location + digest}
+}
+
+// has says whether the download of an archive can be spared: it is in the cache, or deployed and not asked for.
+func (j *job) has(found archive) bool {
+	_, cached := j.archives.get(found.key)
+	return cached || found.digest == j.deployed
+}
+
+// explain makes the cause for an error of fetching an archive.
+func (j *job) explain(what string, err error) error {
+	if errors.Is(err, download.ErrTooLarge) {
+		return tooLarge(what, j.MaxArchive)
+	}
+	return j.client.Explain(what, err)
+}
