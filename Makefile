@@ -3,7 +3,7 @@
 export CGO_ENABLED := 0
 
 # Every build tag in the repository, so that lint sees all code.
-BUILD_TAGS := corpus
+BUILD_TAGS := corpus,dist,e2e
 
 CONTROLLER_GEN_VERSION := v0.22.0
 CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
@@ -11,13 +11,29 @@ CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
 # -count=1: Go's test cache does not see the programs that tests build and run.
 GO_TEST := go test -count=1 -parallel 8
 
-.PHONY: help build test test-charts lint generate tools demo demo-down bench
+CHART := charts/operator-manager
+
+# Settings of dist and image: see docs/development.md.
+VERSION ?= $(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
+IMAGE ?= localhost/operator-manager:$(VERSION:v%=%)
+DIST_DIR ?= dist
+TRIMPATH ?= true
+PUSH ?= false
+DIST := go run ./hack/dist -version '$(VERSION)' -platforms '$(PLATFORMS)' -trimpath=$(TRIMPATH)
+
+.PHONY: help build dist image test test-charts test-dist e2e lint generate tools demo demo-down bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the programs into bin/
 	go build -o bin/ ./cmd/... ./examples/sample-operator
+
+dist: ## Write the programs, the chart and their checksums into dist/
+	@$(DIST) -out '$(DIST_DIR)' packages
+
+image: ## Build the manager's image, with Docker or else buildah
+	@$(DIST) -image '$(IMAGE)' -program '$(PROGRAM)' -builder '$(BUILDER)' -archive '$(ARCHIVE)' -push=$(PUSH) image
 
 test: ## Run the tests, against a real local control plane
 	$(GO_TEST) -timeout 20m $(TEST_FLAGS) ./...
@@ -26,16 +42,25 @@ test-charts: ## Install, upgrade and delete the public charts in the folder CHAR
 	@test -d "$(CHART_CORPUS)" || { echo "Set CHART_CORPUS to a folder of chart archives: make test-charts CHART_CORPUS=DIR" >&2; exit 1; }
 	CHART_CORPUS="$$(cd "$(CHART_CORPUS)" && pwd)" $(GO_TEST) -timeout 90m -tags corpus $(TEST_FLAGS) ./test/charts/...
 
+test-dist: ## Install an operator with what "make dist" writes, and with a build from a clone
+	$(GO_TEST) -timeout 60m -tags dist $(TEST_FLAGS) ./test/install/... -run Dist
+
+e2e: ## Run the image on a real kubelet: as root, or on the kind cluster KIND_CLUSTER
+	$(GO_TEST) -timeout 60m -tags e2e -v $(TEST_FLAGS) ./test/e2e
+
 lint: ## Run go vet and golangci-lint on all code
 	go vet -tags $(BUILD_TAGS) ./...
 	@go run ./hack/tools/install golangci-lint >/dev/null
 	.tools/bin/golangci-lint run --build-tags $(BUILD_TAGS) ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep copies and CRDs from the Go types
+generate: $(CONTROLLER_GEN) ## Regenerate deep copies and CRDs from the Go types, and deploy/ from the chart
 	$(CONTROLLER_GEN) object paths=./pkg/apis/...
 	$(CONTROLLER_GEN) crd paths=./pkg/apis/... output:crd:dir=charts/operator-manager/crds
 	cp charts/operator-manager/crds/*.yaml pkg/internal/owncrd/
 	$(CONTROLLER_GEN) object crd paths=./examples/sample-operator/api/... output:crd:dir=examples/sample-operator/chart/crds
+	@go run ./hack/tools/install helm >/dev/null
+	manifests=$$(.tools/bin/helm template operator-manager $(CHART) --namespace kube-system) && \
+	  printf '# Generated from %s by "make generate". DO NOT EDIT.\n%s\n' $(CHART) "$$manifests" > deploy/operator-manager.yaml
 
 tools: ## Link every pinned program into .tools/bin
 	@go run ./hack/tools/install

@@ -31,5 +31,6 @@ func NewCommand() *cobra.Command {
 		Hidden: true,
 		RunE:   func(*cobra.Command, []string) error { return render.Serve() },
 	})
+	command.AddCommand(newWaitCommand())
 	return command
 }

@@ -1,0 +1,8 @@
+apiVersion: v2
+name: operator-manager
+description: Installs, upgrades and deletes the Helm charts of Kubernetes operators
+type: application
+version: 0.1.0-dev
+appVersion: 0.1.0-dev
+kubeVersion: ">=1.30.0-0"
+keywords: [operator, helm, crd]

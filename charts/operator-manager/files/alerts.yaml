@@ -1,0 +1,47 @@
+# Each rule drops the pod's labels, so that a new leader does not restart an alert's clock.
+groups:
+  - name: operator-manager
+    rules:
+      - alert: OperatorManagerHasNoLeader
+        expr: absent(leader_election_master_status{name="operator-manager"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the operator manager leads, or none is scraped.
+          description: Operators keep running, but nothing is installed, upgraded, repaired or deleted. Check the manager's pods.
+      - alert: OperatorStalled
+        expr: max by (operator) (operator_manager_operator_stalled) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The manager has stopped trying to deploy {{ $labels.operator }}.
+          description: Run "kubectl describe operator {{ $labels.operator }}" for the cause and the way out.
+      - alert: OperatorDegraded
+        expr: max by (operator) (operator_manager_operator_state{state="DEGRADED"}) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: A workload of {{ $labels.operator }} is not available.
+          description: Run "kubectl describe operator {{ $labels.operator }}" to see which.
+      - alert: OperatorNotReady
+        expr: |
+          max by (operator) (operator_manager_operator_state{state=~"PENDING|INSTALLING|UPGRADING|FAILED", reason!~"Suspended|AwaitingApproval"}) == 1
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.operator }} has not reached its spec for 30 minutes."
+          description: Run "kubectl describe operator {{ $labels.operator }}" to see what it waits for.
+      - alert: OperatorDeletionBlocked
+        expr: max by (operator) (operator_manager_operator_state{state="DELETING", reason=~"DeletionBlocked|HookFailed"}) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The deletion of {{ $labels.operator }} cannot go on.
+          description: Run "kubectl describe operator {{ $labels.operator }}" to see what blocks it.
+      - alert: OperatorSourceUnavailable
+        expr: min by (operator) (operator_manager_operator_source_available) == 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: The chart or the values of {{ $labels.operator }} cannot be read.
+          description: What is deployed keeps running, but cannot be upgraded. See the Operator's SourceAvailable condition.

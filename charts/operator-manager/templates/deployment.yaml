@@ -1,0 +1,111 @@
+{{- $extraCAs := or .Values.extraCAs.pem .Values.extraCAs.configMap }}
+{{- if ne (len .Values.ports) (values .Values.ports | toStrings | uniq | len) }}
+{{- fail "two of the values under ports are the same: give each its own number" }}
+{{- end -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: operator-manager
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "operator-manager.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      {{- if .Values.bootstrap }}
+      # A new pod can have the node's ports only once the old one has gone.
+      maxSurge: 0
+      maxUnavailable: 1
+      {{- else }}
+      maxSurge: 1
+      maxUnavailable: 0
+      {{- end }}
+  selector:
+    matchLabels: {{- include "operator-manager.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (include "operator-manager.selector" . | fromYaml) (include "operator-manager.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- if or .Values.podAnnotations .Values.extraCAs.pem }}
+      annotations:
+        {{- with .Values.extraCAs.pem }}
+        checksum/extra-cas: {{ sha256sum . | quote }}
+        {{- end }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- end }}
+    spec:
+      {{- include "operator-manager.pod" . | nindent 6 }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {{- include "operator-manager.selector" $ | nindent 14 }}
+        {{- end }}
+        {{- end }}
+      containers:
+        - name: manager
+          {{- include "operator-manager.container" . | nindent 10 }}
+          args:
+            - --leader-election-namespace={{ .Release.Namespace }}
+            - --metrics-bind-address=:{{ .Values.ports.metrics }}
+            - --health-probe-bind-address=:{{ .Values.ports.health }}
+            - --default-deletion-policy={{ .Values.defaultDeletionPolicy }}
+            - --render-timeout={{ .Values.renderTimeout }}
+            - --verbosity={{ .Values.verbosity }}
+            {{- with .Values.concurrency }}
+            - --concurrency={{ . }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          ports:
+            {{- range $name, $port := .Values.ports }}
+            - {name: {{ $name }}, containerPort: {{ $port }}, protocol: TCP}
+            {{- end }}
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 2
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: health}
+            timeoutSeconds: 5
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: /readyz, port: health}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+            {{- if $extraCAs }}
+            - {name: extra-cas, mountPath: /etc/ssl/extra, readOnly: true}
+            {{- end }}
+            {{- if .Values.localCharts }}
+            - {name: charts, mountPath: /charts, readOnly: true}
+            {{- end }}
+      volumes:
+        - name: tmp
+          emptyDir: {}
+        {{- if $extraCAs }}
+        - name: extra-cas
+          projected:
+            sources:
+              {{- if .Values.extraCAs.pem }}
+              - configMap: {name: operator-manager-extra-cas}
+              {{- end }}
+              {{- with .Values.extraCAs.configMap }}
+              - configMap: {name: {{ quote . }}}
+              {{- end }}
+        {{- end }}
+        {{- with .Values.localCharts }}
+        - name: charts
+          {{- toYaml . | nindent 10 }}
+        {{- end }}

@@ -1,0 +1,77 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: operator-manager
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "operator-manager.labels" . | nindent 4 }}
+  {{- with .Values.serviceAccount.annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: operator-manager
+  labels: {{- include "operator-manager.labels" . | nindent 4 }}
+rules:
+  {{- if .Values.rbac.existingClusterRole }}
+  # The manager's own bookkeeping. What the charts need is in the existing role.
+  - apiGroups: [operatorcontroller.kubeplus]
+    resources: [operators, operators/status]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [operators.operatorcontroller.kubeplus]
+    verbs: [create, patch]
+  - apiGroups: [apiextensions.k8s.io, apiregistration.k8s.io]
+    resources: [customresourcedefinitions, apiservices]
+    verbs: [get, list, watch]
+  # Helm's release records, and values.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [""]
+    resources: [configmaps, pods]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch, create, patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, patch]
+  # Each Operator's marker, which grants nothing.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, create, update]
+  {{- else }}
+  # Charts bring objects of any kind, and ClusterRoles, which only someone who holds their rights may create.
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: ["*"]
+  - nonResourceURLs: ["*"]
+    verbs: ["*"]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: operator-manager
+  labels: {{- include "operator-manager.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: operator-manager}
+subjects:
+  - {kind: ServiceAccount, name: operator-manager, namespace: {{ .Release.Namespace | quote }}}
+{{- if .Values.rbac.existingClusterRole }}
+---
+# A binding's role cannot change, so another role makes another binding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ print "operator-manager:" .Values.rbac.existingClusterRole | quote }}
+  labels: {{- include "operator-manager.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ quote .Values.rbac.existingClusterRole }}}
+subjects:
+  - {kind: ServiceAccount, name: operator-manager, namespace: {{ .Release.Namespace | quote }}}
+{{- end }}

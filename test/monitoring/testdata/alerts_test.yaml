@@ -1,0 +1,89 @@
+rule_files: [../../../charts/operator-manager/files/alerts.yaml]
+tests:
+  - name: only a replica that stands by is left
+    interval: 1m
+    input_series:
+      - {series: 'leader_election_master_status{name="operator-manager", pod="one"}', values: 1x9 stale}
+      - {series: 'leader_election_master_status{name="operator-manager", pod="two"}', values: 0x30}
+      - {series: 'leader_election_master_status{name="another-controller"}', values: 1x30}
+    alert_rule_test:
+      - {alertname: OperatorManagerHasNoLeader, eval_time: 14m, exp_alerts: []}
+      - alertname: OperatorManagerHasNoLeader
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: No replica of the operator manager leads, or none is scraped.
+              description: Operators keep running, but nothing is installed, upgraded, repaired or deleted. Check the manager's pods.
+  - name: one of two Operators is stalled
+    interval: 1m
+    input_series:
+      - {series: 'operator_manager_operator_stalled{operator="a"}', values: 1x10}
+      - {series: 'operator_manager_operator_stalled{operator="b"}', values: 0x10}
+    alert_rule_test:
+      - {alertname: OperatorStalled, eval_time: 4m, exp_alerts: []}
+      - alertname: OperatorStalled
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning, operator: a}
+            exp_annotations:
+              summary: The manager has stopped trying to deploy a.
+              description: Run "kubectl describe operator a" for the cause and the way out.
+  - name: the leader changes meanwhile
+    interval: 1m
+    input_series:
+      - {series: 'operator_manager_operator_state{operator="a", state="DEGRADED", reason="Unhealthy", pod="one"}', values: 1x5 stale}
+      - {series: 'operator_manager_operator_state{operator="a", state="DEGRADED", reason="Unhealthy", pod="two"}', values: _x6 1x10}
+      - {series: 'operator_manager_operator_state{operator="b", state="READY", reason="Deployed", pod="one"}', values: 1x20}
+    alert_rule_test:
+      - {alertname: OperatorDegraded, eval_time: 9m, exp_alerts: []}
+      - alertname: OperatorDegraded
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, operator: a}
+            exp_annotations:
+              summary: A workload of a is not available.
+              description: Run "kubectl describe operator a" to see which.
+  - name: attempts fail in turn, beside an Operator that was paused on purpose
+    interval: 1m
+    input_series:
+      - {series: 'operator_manager_operator_state{operator="a", state="INSTALLING", reason="Progressing", pod="one"}', values: 1x15 stale}
+      - {series: 'operator_manager_operator_state{operator="a", state="FAILED", reason="Timeout", pod="one"}', values: _x16 1x20}
+      - {series: 'operator_manager_operator_state{operator="b", state="PENDING", reason="Suspended", pod="one"}', values: 1x40}
+    alert_rule_test:
+      - {alertname: OperatorNotReady, eval_time: 29m, exp_alerts: []}
+      - alertname: OperatorNotReady
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, operator: a}
+            exp_annotations:
+              summary: "a has not reached its spec for 30 minutes."
+              description: Run "kubectl describe operator a" to see what it waits for.
+  - name: one deletion is blocked and one is slow
+    interval: 1m
+    input_series:
+      - {series: 'operator_manager_operator_state{operator="a", state="DELETING", reason="DeletionBlocked", pod="one"}', values: 1x20}
+      - {series: 'operator_manager_operator_state{operator="b", state="DELETING", reason="Deleting", pod="one"}', values: 1x20}
+    alert_rule_test:
+      - {alertname: OperatorDeletionBlocked, eval_time: 14m, exp_alerts: []}
+      - alertname: OperatorDeletionBlocked
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, operator: a}
+            exp_annotations:
+              summary: The deletion of a cannot go on.
+              description: Run "kubectl describe operator a" to see what blocks it.
+  - name: one of two sources is gone
+    interval: 1m
+    input_series:
+      - {series: 'operator_manager_operator_source_available{operator="a"}', values: 0x70}
+      - {series: 'operator_manager_operator_source_available{operator="b"}', values: 1x70}
+    alert_rule_test:
+      - {alertname: OperatorSourceUnavailable, eval_time: 59m, exp_alerts: []}
+      - alertname: OperatorSourceUnavailable
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: warning, operator: a}
+            exp_annotations:
+              summary: The chart or the values of a cannot be read.
+              description: What is deployed keeps running, but cannot be upgraded. See the Operator's SourceAvailable condition.
