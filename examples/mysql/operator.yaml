@@ -1,0 +1,13 @@
+apiVersion: operatorcontroller.kubeplus/v1
+kind: Operator
+metadata:
+  name: mariadb-operator
+spec:
+  chartURL: https://github.com/mariadb-operator/mariadb-operator/releases/download/mariadb-operator-26.6.0/mariadb-operator-26.6.0.tgz
+  namespace: mariadb-system
+  # Deleting this Operator waits for as long as a database exists, and never deletes one.
+  deletionPolicy: Protect
+  values:
+    # Protect looks at the instances of the Operator's own CRDs, so this chart must bring them.
+    crds:
+      enabled: true

@@ -1,0 +1,19 @@
+# Add these values on a cluster that has no pod network yet. Set both addresses to that of your API server.
+bootstrap: true
+apiServer:
+  host: 192.0.2.10
+  port: 6443
+# Ports that are free on the nodes.
+ports:
+  metrics: 18080
+  health: 18081
+
+operators:
+  cilium:
+    chartURL: https://helm.cilium.io/cilium-1.19.6.tgz
+    namespace: kube-system
+    # Deleting this Operator must never take the network away.
+    deletionPolicy: Orphan
+    values:
+      k8sServiceHost: 192.0.2.10
+      k8sServicePort: 6443
