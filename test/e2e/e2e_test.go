@@ -1,0 +1,89 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	release     = " operator-manager ../../charts/operator-manager --namespace=operator-manager --wait --timeout=5m "
+	upgrade     = "helm upgrade" + release + "--reuse-values "
+	managerPods = "kubectl get pods --namespace=operator-manager --selector=app.kubernetes.io/component=manager "
+	sample      = "kubectl get operator sample-operator "
+	samplePod   = "kubectl get pods --namespace=sample-operator --output=name"
+	helloPods   = "kubectl get pods --namespace=default --selector=examples.operatorcontroller.kubeplus/podset=hello "
+)
+
+func TestOnARealKubelet(t *testing.T) {
+	s := shell{t}
+	if kindCluster == "" {
+		startNode(s)
+	} else {
+		useKind(s)
+	}
+	s.describeOnFailure()
+	charts := filepath.Join(workDir, "charts")
+	s.run("helm package testdata/network --destination", charts)
+	for _, version := range []string{"0.1.0", "0.2.0"} {
+		s.run("helm package ../../examples/sample-operator/chart --version "+version+" --destination", charts)
+	}
+	s.run("kubectl create namespace operator-manager")
+	s.run("kubectl create configmap charts --namespace=operator-manager --from-file", charts)
+
+	t.Log("the manager starts on the host's network")
+	install := "helm install" + release + "--set=image.tag=e2e,bootstrap=true,replicas=1,ports.metrics=18080,ports.health=18081,localCharts.configMap.name=charts"
+	if kindCluster == "" {
+		t.Log("and brings the pod network, from a server with a private CA")
+		url, caFile := serveCharts(s, charts)
+		s.run(install, "--set=apiServer.port=443,apiServer.host="+nodeAddress, "--set-file=extraCAs.pem="+caFile,
+			"--set=operators.network.namespace=kube-system,operators.network.chartURL="+url+"/network-1.0.0.tgz")
+		require.Equal(t, "READY", s.run("kubectl get operator network --output=jsonpath={.status.status}"), "Helm 3 did not wait")
+		s.run("kubectl wait node/node --for=condition=Ready --timeout=5m")
+		routeServiceAddress(s)
+	} else {
+		s.run(install)
+	}
+	assert.Equal(t, "true", s.run(managerPods+"--output=jsonpath={..hostNetwork}"))
+
+	t.Log("it installs the sample operator from its volume, and an instance gets its pods")
+	s.run(upgrade, "--set=operators.sample-operator.chartURL=/charts/sample-operator-0.1.0.tgz",
+		"--set=operators.sample-operator.namespace=sample-operator,operators.sample-operator.values.image="+sampleImage)
+	require.Equal(t, "READY 0.1.0", s.run(sample, "--output=jsonpath={.status.status} {.status.chart.version}"))
+	s.run("kubectl apply --filename", s.file("instance.yaml", `{apiVersion: examples.operatorcontroller.kubeplus/v1, kind: PodSet,
+  metadata: {name: hello, namespace: default}, spec: {replicas: 3, image: "`+standbyImage+`"}}`))
+	s.await("^true true true$", helloPods+"--output=jsonpath={..containerStatuses[0].ready}")
+	instancePods, operatorPod := s.run(helloPods+"--output=jsonpath={.items[*].metadata.uid}"), s.run(samplePod)
+
+	t.Log("the manager moves to the pod network, as two restricted replicas")
+	s.run("kubectl label namespace operator-manager pod-security.kubernetes.io/enforce=restricted")
+	s.run(upgrade + "--set=bootstrap=false,replicas=2,apiServer.host=")
+	s.await("^true/0 true/0$", managerPods, "--output=jsonpath={range .items[*]}{.spec.hostNetwork}{..containerStatuses[0].ready}/{..restartCount} {end}")
+	assert.Equal(t, operatorPod, s.run(samplePod))
+
+	t.Log("the sample operator's chart is upgraded")
+	s.run(upgrade + "--set=operators.sample-operator.chartURL=/charts/sample-operator-0.2.0.tgz,operators.sample-operator.values.resources.limits.memory=256Mi")
+	require.Equal(t, "READY 0.2.0 2", s.run(sample, "--output=jsonpath={.status.status} {.status.chart.version} {.status.revision}"))
+	assert.NotContains(t, strings.Fields(s.run(samplePod)), operatorPod)
+	assert.Equal(t, instancePods, s.run(helloPods+"--output=jsonpath={.items[*].metadata.uid}"))
+
+	t.Log("deletion finalizes the instance before its operator goes")
+	s.run("kubectl patch pod hello-0 --namespace=default --type=merge --patch", `{"metadata":{"finalizers":["e2e.test/hold"]}}`)
+	s.run("kubectl delete operator sample-operator --wait=false")
+	s.await("^pod/hello-0$", helloPods+"--output=name")
+	s.await("hello", sample+"--output=jsonpath={..message}")
+	assert.Equal(t, "1", s.run("kubectl get deployment sample-operator --namespace=sample-operator --output=jsonpath={.status.readyReplicas}"))
+	s.run("kubectl patch pod hello-0 --namespace=default --type=merge --patch", `{"metadata":{"finalizers":null}}`)
+	s.await("^$", sample+"--ignore-not-found")
+	s.await("^$", samplePod)
+	assert.Empty(t, s.run("kubectl get crd podsets.examples.operatorcontroller.kubeplus --ignore-not-found"))
+
+	t.Log("the manager is removed")
+	s.run("helm uninstall operator-manager --namespace=operator-manager --wait")
+	s.run("kubectl delete namespace operator-manager sample-operator --timeout=5m")
+}
