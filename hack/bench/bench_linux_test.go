@@ -13,6 +13,7 @@ import (
 
 // Three releases are too few for the targets to mean anything, so they are not judged.
 func TestEveryContenderGetsThroughTheFleet(t *testing.T) {
+	t.Parallel()
 	settings, err := parseSettings([]string{"-releases=3", "-idle=1s", "-timeout=2m"})
 	require.NoError(t, err)
 	var out strings.Builder
@@ -24,6 +25,19 @@ func TestEveryContenderGetsThroughTheFleet(t *testing.T) {
 	assert.Regexp(t, `install +floor +\S+ s +1.00x +7.0 +7.0`, out.String())
 	assert.Regexp(t, `upgrade +helm +\S+ s`, out.String())
 	assert.Regexp(t, `delete +manager .* \d+ MiB`, out.String())
+}
+
+func TestTheCompositionScenarioRuns(t *testing.T) {
+	t.Parallel()
+	settings, err := parseSettings([]string{"-instances=2", "-timeout=3m"})
+	require.NoError(t, err)
+	var out strings.Builder
+
+	targets, err := runComposition(t.Context(), settings, &out)
+
+	require.NoError(t, err)
+	assert.Len(t, targets, 2)
+	assert.Regexp(t, `\n20 +\S+ s +\S+ s +\S+x +\d+ MiB`, out.String())
 }
 
 func TestMeterCountsDescendants(t *testing.T) {

@@ -30,11 +30,18 @@ type manager struct {
 }
 
 func startManager(ctx context.Context, arena *arena) (contender, error) {
-	started, err := localmanager.Start(ctx, arena.cluster, filepath.Join(arena.dir, "manager.log"), localmanager.Options{Args: arena.settings.managerArgs})
+	api, err := localmanager.ExposeAPI(ctx, arena.cluster)
+	if err != nil {
+		return nil, err
+	}
+	started, err := localmanager.Start(ctx, arena.cluster, filepath.Join(arena.dir, "manager.log"), localmanager.Options{Args: append(api.Args, arena.settings.managerArgs...)})
 	if err != nil {
 		return nil, err
 	}
 	arena.onClose(started.Kill)
+	if err := localmanager.AwaitAPI(ctx, arena.cluster); err != nil {
+		return nil, err
+	}
 	if err := idle(ctx, newCRDPeriod); err != nil {
 		return nil, err
 	}

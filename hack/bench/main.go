@@ -17,7 +17,8 @@ import (
 type scenario func(ctx context.Context, settings settings, out io.Writer) ([]target, error)
 
 var scenarios = map[string]scenario{
-	"fleet": runFleet,
+	"composition": runComposition,
+	"fleet":       runFleet,
 }
 
 var contenders = map[string]startContender{

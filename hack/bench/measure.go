@@ -66,8 +66,11 @@ func (a *arena) settledRequests(ctx context.Context, user string) ([]localcluste
 	return requests, err
 }
 
-// requests leaves out leader election, whose traffic depends on time and not on work.
+// requests leaves out what depends on time and not on work: leader election, and authorizing the cluster's own checks
+// of the discovery API.
 func (a *arena) requests(user string) ([]localcluster.Request, error) {
 	requests, err := a.cluster.Requests(user)
-	return slices.DeleteFunc(requests, func(request localcluster.Request) bool { return request.Resource == "leases" }), err
+	return slices.DeleteFunc(requests, func(request localcluster.Request) bool {
+		return request.Resource == "leases" || request.Resource == "subjectaccessreviews"
+	}), err
 }

@@ -12,7 +12,7 @@ import (
 
 type settings struct {
 	scenarios, contenders []string
-	releases              int
+	releases, instances   int
 	managerArgs           []string
 	idle, phaseTimeout    time.Duration
 }
@@ -24,13 +24,14 @@ func parseSettings(args []string) (settings, error) {
 	contenderList := flags.String("contenders", floorName+","+managerName+","+helmName, "whom to measure, separated by commas")
 	managerArgs := flags.String("manager-args", "", "extra arguments for the manager, separated by spaces")
 	flags.IntVar(&parsed.releases, "releases", 200, "the number of releases")
+	flags.IntVar(&parsed.instances, "instances", 1000, "the smaller number of instances in a composition")
 	flags.DurationVar(&parsed.idle, "idle", 30*time.Second, "how long to watch an idle controller for writes")
 	flags.DurationVar(&parsed.phaseTimeout, "timeout", 15*time.Minute, "the limit for one phase of one contender")
 	if err := flags.Parse(args); err != nil {
 		return parsed, err
 	}
-	if parsed.releases < 1 {
-		return parsed, errors.New("-releases must be at least 1")
+	if parsed.releases < 1 || parsed.instances < 1 {
+		return parsed, errors.New("-releases and -instances must be at least 1")
 	}
 	parsed.scenarios, parsed.contenders = strings.Split(*scenarioList, ","), strings.Split(*contenderList, ",")
 	parsed.managerArgs = strings.Fields(*managerArgs)

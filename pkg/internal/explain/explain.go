@@ -34,7 +34,7 @@ func Field(root *schema, kind string, segments []string) (*schema, error) {
 	}
 	fields := fieldsOf(root)
 	// A field's own name may hold dots.
-	for length := len(segments); length > 1; length-- {
+	for length := len(segments); length > 0; length-- {
 		name := strings.Join(segments[:length], ".")
 		if field, found := fields[name]; found {
 			return Field(&field, kind+"."+name, segments[length:])
@@ -66,12 +66,9 @@ func fieldsOf(s *schema) map[string]schema {
 	}
 }
 
-// match takes a segment for a field's name, else for the name of its type. CRDs hold no type names, but a type is
+// match takes a segment for a field's name in any letter case, else for the name of its type. CRDs hold no type names, but a type is
 // mostly called after its field: BackupSpec for spec, S3StorageProvider for s3, Container for containers.
 func match(names []string, segment string) (best string, found bool) {
-	if slices.Contains(names, segment) {
-		return segment, true
-	}
 	segment = strings.ToLower(segment)
 	longest := 0
 	for _, name := range names {

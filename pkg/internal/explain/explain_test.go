@@ -1,0 +1,54 @@
+package explain
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+)
+
+func TestField(t *testing.T) {
+	var root schema
+	require.NoError(t, yaml.Unmarshal([]byte(`
+properties:
+  status: {description: status}
+  spec:
+    description: spec
+    properties:
+      storage: {description: storage}
+      storageProvider: {description: provider, properties: {s3: {description: s3}}}
+      containers: {description: list, items: {properties: {image: {description: image}}}}
+      zones: {additionalProperties: {items: {properties: {size: {description: size}}}}}
+      tls: {properties: {key: {description: nested}}}
+      tls.crt: {description: dotted}
+      url: {description: lower}
+      URL: {description: upper}
+`), &root))
+	for path, want := range map[string]string{
+		"spec":         "spec",
+		"BackupSpec":   "spec",
+		"backupstatus": "status",
+		"BackupSpec.StorageProvider.S3StorageProvider": "s3",
+		"spec.StorageProviderConfig":                   "provider",
+		"spec.StorageSpec":                             "storage",
+		"spec.containers":                              "list",
+		"spec.Container.image":                         "image",
+		"spec.zones.size":                              "size",
+		"spec.tls.crt":                                 "dotted",
+		"spec.tls.key":                                 "nested",
+		"spec.url":                                     "lower",
+		"spec.URL":                                     "upper",
+		"spec.TLSURL":                                  "lower",
+		"sepc":                                         `Backup has no field "sepc"; its fields are: spec, status`,
+		"BackupSpec.Container.name":                    `Backup.spec.containers has no field "name"; its fields are: image`,
+		"spec.storage.size":                            `Backup.spec.storage has no field "size": its schema describes no fields, so end the path there`,
+	} {
+		if field, err := Field(&root, "Backup", strings.Split(path, ".")); err != nil {
+			assert.EqualError(t, err, want, path)
+		} else {
+			assert.Equal(t, want, field.Description, path)
+		}
+	}
+}
