@@ -121,3 +121,28 @@ func TestTheAPIServiceGoesWithAnUninstall(t *testing.T) {
 	c.Delete("Namespace $ID")
 	c.AwaitGone("Namespace $ID")
 }
+
+func TestTheAPIServiceFollowsTheService(t *testing.T) {
+	c := exclusive(t)
+	service := "Service " + localmanager.ServiceNamespace + "/" + localmanager.ServiceName
+	c.Delete(service)
+	c.AwaitGone(apiService, "Secret "+localmanager.ServiceNamespace+"/"+certificateSecret)
+
+	var err error
+	api, err = localmanager.ExposeAPI(t.Context(), env.Cluster)
+	require.NoError(t, err)
+	c.AwaitObject(apiService)
+}
+
+func TestAManagerStartsWhileTheClusterIsAway(t *testing.T) {
+	c := parallel(t)
+	cluster, err := env.Cluster.ReserveAddress(t.Context())
+	require.NoError(t, err)
+	kubeconfig := c.File("kubeconfig", []byte(`{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: "https://`+cluster+`"}}]}`))
+
+	address := startReplica(c, "--kubeconfig="+kubeconfig)
+
+	// Its certificate is self-signed.
+	who := caller{c, &rest.Config{Host: "https://" + address, TLSClientConfig: rest.TLSClientConfig{Insecure: true}}}
+	who.refused("explain?kind=Operator", http.StatusUnauthorized)
+}

@@ -28,7 +28,7 @@ func (s *Server) readCatalog(ctx context.Context) (*catalog, error) {
 	var crds *metav1.PartialObjectMetadataList
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		lists, err = discovery.NewDiscoveryClient(s.client.Discovery().RESTClient()).ServerPreferredResourcesWithContext(ctx)
+		lists, err = s.discovery.ServerPreferredResourcesWithContext(ctx)
 		if discovery.IsGroupDiscoveryFailedError(err) {
 			return nil
 		}

@@ -2,9 +2,12 @@ package apiserver
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,78 +25,96 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/filters"
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/apiserver/pkg/server/dynamiccertificates"
-	"k8s.io/client-go/kubernetes"
+	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 )
 
 const (
 	// authenticationConfigMap is where the cluster publishes its authorities for aggregated APIs.
 	authenticationConfigMap = "extension-apiserver-authentication"
+	clientCAKey             = "client-ca-file"
+	proxyCAKey              = "requestheader-client-ca-file"
 	// verdictTTL is how long the cluster's word on a token or a right is relied on.
 	verdictTTL = 10 * time.Second
 )
 
+var reviewBackoff = wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Steps: 3}
+
 // delegation has the cluster say who a caller is, and what they may do.
 type delegation struct {
-	authenticator     authenticator.Request
-	authorizer        authorizer.Authorizer
-	clientCA, proxyCA *dynamiccertificates.ConfigMapCAController
-	headers           *headerrequest.RequestHeaderAuthRequestController
+	authorizer    authorizer.Authorizer
+	authenticator atomic.Pointer[authenticator.Request]
+	tokens        authenticationclient.AuthenticationV1Interface
+	// trusted is the content of the ConfigMap that the authenticator was made from.
+	trusted map[string]string
 }
 
-func newDelegation(client kubernetes.Interface) (d *delegation, err error) {
-	d = &delegation{headers: headerrequest.NewRequestHeaderAuthRequestController(authenticationConfigMap, metav1.NamespaceSystem, client,
-		"requestheader-username-headers", "requestheader-uid-headers", "requestheader-group-headers",
-		"requestheader-extra-headers-prefix", "requestheader-allowed-names")}
-	authority := func(key string) (*dynamiccertificates.ConfigMapCAController, error) {
-		return dynamiccertificates.NewDynamicCAFromConfigMapController("client-ca", metav1.NamespaceSystem, authenticationConfigMap, key, client)
-	}
-	if d.clientCA, err = authority("client-ca-file"); err != nil {
+// newDelegation knows callers by their tokens, until trust tells it of the cluster's authorities.
+func newDelegation(config *rest.Config, httpClient *http.Client) (d *delegation, err error) {
+	d = &delegation{}
+	if d.tokens, err = authenticationclient.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
-	if d.proxyCA, err = authority("requestheader-client-ca-file"); err != nil {
-		return nil, err
-	}
-	backoff := &wait.Backoff{Duration: 200 * time.Millisecond, Factor: 2, Steps: 3}
-	d.authenticator, _, err = authenticatorfactory.DelegatingAuthenticatorConfig{
-		TokenAccessReviewClient: client.AuthenticationV1(), TokenAccessReviewTimeout: 10 * time.Second,
-		WebhookRetryBackoff: backoff, CacheTTL: verdictTTL,
-		ClientCertificateCAContentProvider: d.clientCA,
-		RequestHeaderConfig: &authenticatorfactory.RequestHeaderConfig{
-			CAContentProvider:   d.proxyCA,
-			UsernameHeaders:     headerrequest.StringSliceProviderFunc(d.headers.UsernameHeaders),
-			UIDHeaders:          headerrequest.StringSliceProviderFunc(d.headers.UIDHeaders),
-			GroupHeaders:        headerrequest.StringSliceProviderFunc(d.headers.GroupHeaders),
-			ExtraHeaderPrefixes: headerrequest.StringSliceProviderFunc(d.headers.ExtraHeaderPrefixes),
-			AllowedClientNames:  headerrequest.StringSliceProviderFunc(d.headers.AllowedClientNames),
-		},
-	}.New()
+	reviews, err := authorizationclient.NewForConfigAndClient(config, httpClient)
 	if err != nil {
 		return nil, err
 	}
 	d.authorizer, err = authorizerfactory.DelegatingAuthorizerConfig{
-		SubjectAccessReviewClient: client.AuthorizationV1(), AllowCacheTTL: verdictTTL, DenyCacheTTL: verdictTTL, WebhookRetryBackoff: backoff,
+		SubjectAccessReviewClient: reviews, AllowCacheTTL: verdictTTL, DenyCacheTTL: verdictTTL, WebhookRetryBackoff: &reviewBackoff,
 	}.New()
-	return d, err
+	return d, errors.Join(err, d.trust(nil))
 }
 
-// run follows the cluster's authorities until ctx ends.
-func (d *delegation) run(ctx context.Context) {
-	go d.clientCA.Run(ctx, 1)
-	go d.proxyCA.Run(ctx, 1)
-	go d.headers.Run(ctx, 1)
-}
-
-// awaitFrontProxy returns once requests from the aggregation layer can be authenticated.
-func (d *delegation) awaitFrontProxy(ctx context.Context) error {
-	err := wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) {
-		_, known := d.proxyCA.VerifyOptions()
-		return known && len(d.headers.UsernameHeaders()) > 0, nil
-	})
-	if err != nil {
-		return fmt.Errorf("the ConfigMap kube-system/%s cannot be read, or the cluster has no aggregation layer: %w", authenticationConfigMap, err)
+// refresh reads the cluster's authorities. The library's controllers for this take the whole clientset, and linking
+// that would add to the memory of every render worker.
+func (d *delegation) refresh(ctx context.Context, core corev1client.ConfigMapsGetter) error {
+	published, err := core.ConfigMaps(metav1.NamespaceSystem).Get(ctx, authenticationConfigMap, metav1.GetOptions{})
+	if err == nil && !maps.Equal(published.Data, d.trusted) {
+		err = d.trust(published.Data)
 	}
-	return nil
+	return err
 }
+
+func (d *delegation) trust(published map[string]string) (err error) {
+	config := authenticatorfactory.DelegatingAuthenticatorConfig{
+		TokenAccessReviewClient: d.tokens, TokenAccessReviewTimeout: 10 * time.Second, WebhookRetryBackoff: &reviewBackoff, CacheTTL: verdictTTL,
+	}
+	authority := func(key string) dynamiccertificates.CAContentProvider {
+		provider, parseErr := dynamiccertificates.NewStaticCAContent(key, []byte(published[key]))
+		err = errors.Join(err, parseErr)
+		return provider
+	}
+	list := func(key string) (values headerrequest.StaticStringSlice) {
+		if published[key] != "" {
+			err = errors.Join(err, json.Unmarshal([]byte(published[key]), &values))
+		}
+		return values
+	}
+	if published[clientCAKey] != "" {
+		config.ClientCertificateCAContentProvider = authority(clientCAKey)
+	}
+	if published[proxyCAKey] != "" {
+		config.RequestHeaderConfig = &authenticatorfactory.RequestHeaderConfig{
+			CAContentProvider: authority(proxyCAKey), AllowedClientNames: list("requestheader-allowed-names"),
+			UsernameHeaders: list("requestheader-username-headers"), UIDHeaders: list("requestheader-uid-headers"),
+			GroupHeaders: list("requestheader-group-headers"), ExtraHeaderPrefixes: list("requestheader-extra-headers-prefix"),
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("reading the ConfigMap kube-system/%s: %w", authenticationConfigMap, err)
+	}
+	made, _, err := config.New()
+	if err == nil {
+		d.trusted = published
+		d.authenticator.Store(&made)
+	}
+	return err
+}
+
+// knowsAggregator says whether requests from the aggregation layer can be authenticated.
+func (d *delegation) knowsAggregator() bool { return d.trusted[proxyCAKey] != "" }
 
 // guard lets through only callers whom the cluster knows and allows the request.
 func (d *delegation) guard(handler http.Handler) http.Handler {
@@ -109,7 +130,7 @@ func (d *delegation) guard(handler http.Handler) http.Handler {
 
 // authenticate also refuses an anonymous caller whom the aggregation layer has let through.
 func (d *delegation) authenticate(r *http.Request) (*authenticator.Response, bool, error) {
-	response, known, err := d.authenticator.AuthenticateRequest(r)
+	response, known, err := (*d.authenticator.Load()).AuthenticateRequest(r)
 	if known && response.User.GetName() == user.Anonymous {
 		return nil, false, errors.New("the caller is anonymous")
 	}

@@ -2,6 +2,7 @@ package apiserver
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -14,7 +15,7 @@ const (
 	firstRetry          = 250 * time.Millisecond
 )
 
-// maintain keeps the certificate fresh and the API registered, until ctx ends.
+// maintain keeps the certificate and the cluster's authorities fresh and the API registered, until ctx ends.
 func (s *Server) maintain(ctx context.Context) {
 	for retry := firstRetry; ; {
 		pause := maintenanceInterval
@@ -40,21 +41,24 @@ func (s *Server) refresh(ctx context.Context) error {
 			return err
 		}
 	}
-	if s.registrar == nil {
+	err := s.delegation.refresh(ctx, s.core)
+	switch {
+	case s.registrar == nil:
 		s.serving.Store(true)
-		return nil
+		return err
+	case err != nil:
+		return err
+	case !s.delegation.knowsAggregator():
+		return errors.New("the cluster has no aggregation layer: give its API server --requestheader-client-ca-file, or leave out --api-service")
 	}
 	service, err := s.registrar.Service(ctx)
 	if err != nil {
 		return err
 	}
 	if s.options.CertDir == "" {
-		if err := s.use(servingcert.Shared(ctx, s.client.CoreV1(), service)); err != nil {
+		if err := s.use(servingcert.Shared(ctx, s.core, service)); err != nil {
 			return err
 		}
-	}
-	if err := s.delegation.awaitFrontProxy(ctx); err != nil {
-		return err
 	}
 	s.serving.Store(true)
 	return s.registrar.Register(ctx, service, s.bundle.CA)

@@ -28,7 +28,7 @@ func (s *Server) get(resource schema.GroupVersionResource, namespace string) *re
 	if resource.Group == "" {
 		prefix = path.Join("/api", resource.Version)
 	}
-	return s.client.Discovery().RESTClient().Get().AbsPath(prefix).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource).
+	return s.discovery.RESTClient().Get().AbsPath(prefix).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource).
 		SetHeader("Accept", "application/json")
 }
 

@@ -17,8 +17,9 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -51,7 +52,8 @@ type Options struct {
 // Server is the discovery API. It keeps no objects between requests, so every replica gives the same answers.
 type Server struct {
 	options      Options
-	client       kubernetes.Interface
+	core         corev1client.CoreV1Interface
+	discovery    *discovery.DiscoveryClient
 	metadata     metadata.Interface
 	delegation   *delegation
 	compositions chan struct{}
@@ -72,13 +74,16 @@ func New(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.client, err = kubernetes.NewForConfigAndClient(config, httpClient); err != nil {
+	if s.core, err = corev1client.NewForConfigAndClient(config, httpClient); err != nil {
+		return nil, err
+	}
+	if s.discovery, err = discovery.NewDiscoveryClientForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
 	if s.metadata, err = metadata.NewForConfigAndClient(config, httpClient); err != nil {
 		return nil, err
 	}
-	if s.delegation, err = newDelegation(s.client); err != nil {
+	if s.delegation, err = newDelegation(config, httpClient); err != nil {
 		return nil, err
 	}
 	if options.Service.Name != "" {
@@ -86,7 +91,7 @@ func New(options Options) (*Server, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.registrar = apiservice.NewRegistrar(options.Service, s.client, untyped)
+		s.registrar = apiservice.NewRegistrar(options.Service, s.core, untyped)
 	}
 	return s, s.loadOwnCertificate()
 }
@@ -120,7 +125,6 @@ func (s *Server) Start(ctx context.Context) error {
 		// Failed handshakes are the callers' business.
 		ErrorLog: slog.NewLogLogger(logr.ToSlogHandler(log.FromContext(ctx).V(1)), slog.LevelInfo),
 	}
-	s.delegation.run(ctx)
 	go s.maintain(ctx)
 	failed := make(chan error, 1)
 	go func() { failed <- server.ServeTLS(listener, "", "") }()

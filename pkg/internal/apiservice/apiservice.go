@@ -7,13 +7,14 @@ import (
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	discoveryv1 "github.com/operatormanager/operator-manager/pkg/apis/discovery/v1"
@@ -26,21 +27,26 @@ var kind = manifest.APIService.WithVersion("v1")
 // Registrar keeps the APIService for one Service. An APIService without a server stalls the deletion of every
 // namespace, so it must not outlive the manager's installation. It is not safe for concurrent use.
 type Registrar struct {
-	service     types.NamespacedName
-	client      kubernetes.Interface
-	apiServices dynamic.ResourceInterface
+	service      types.NamespacedName
+	services     corev1client.ServiceInterface
+	clusterRoles dynamic.ResourceInterface
+	apiServices  dynamic.ResourceInterface
 	// hadOwner is whether the ClusterRole has been seen. Its going then means an uninstall.
 	hadOwner bool
 }
 
 // NewRegistrar makes a registrar.
-func NewRegistrar(service types.NamespacedName, typed kubernetes.Interface, untyped dynamic.Interface) *Registrar {
-	return &Registrar{service: service, client: typed, apiServices: untyped.Resource(kind.GroupVersion().WithResource("apiservices"))}
+func NewRegistrar(service types.NamespacedName, core corev1client.ServicesGetter, untyped dynamic.Interface) *Registrar {
+	return &Registrar{
+		service: service, services: core.Services(service.Namespace),
+		clusterRoles: untyped.Resource(rbacv1.SchemeGroupVersion.WithResource("clusterroles")),
+		apiServices:  untyped.Resource(kind.GroupVersion().WithResource("apiservices")),
+	}
 }
 
 // Service reads the Service. If that has gone, it takes the APIService away too.
 func (r *Registrar) Service(ctx context.Context) (*corev1.Service, error) {
-	service, err := r.client.CoreV1().Services(r.service.Namespace).Get(ctx, r.service.Name, metav1.GetOptions{})
+	service, err := r.services.Get(ctx, r.service.Name, metav1.GetOptions{})
 	if !apierrors.IsNotFound(err) {
 		return service, err
 	}
@@ -78,11 +84,11 @@ func (r *Registrar) Register(ctx context.Context, service *corev1.Service, caBun
 	wanted.SetGroupVersionKind(kind)
 	wanted.SetName(discoveryv1.APIServiceName)
 
-	role, err := r.client.RbacV1().ClusterRoles().Get(ctx, service.Name, metav1.GetOptions{})
+	role, err := r.clusterRoles.Get(ctx, service.Name, metav1.GetOptions{})
 	switch {
 	case err == nil:
 		r.hadOwner = true
-		wanted.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "rbac.authorization.k8s.io/v1", Kind: "ClusterRole", Name: role.Name, UID: role.UID}})
+		wanted.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: role.GetAPIVersion(), Kind: role.GetKind(), Name: role.GetName(), UID: role.GetUID()}})
 	case !apierrors.IsNotFound(err):
 		return err
 	case r.hadOwner:
