@@ -133,6 +133,7 @@ func (j *Journal) drain(ctx context.Context) error {
 	j.mu.Lock()
 	batches := slices.Clone(j.pending)
 	j.mu.Unlock()
+	var leftovers error
 	for _, b := range batches {
 		for entries := range slices.Chunk(b.entries, maxBatch) {
 			added, lost, err := j.store.append(ctx, b.name, entries)
@@ -143,15 +144,17 @@ func (j *Journal) drain(ctx context.Context) error {
 			j.metrics.lost.Add(float64(lost))
 		}
 		if isEnd(b.last()) {
+			// Trouble with one ConfigMap must not hold up the other Operators.
 			if err := j.outbox.remove(ctx, b.uid()); err != nil {
-				return err
+				leftovers = errors.Join(leftovers, err)
+				continue
 			}
 		}
 		j.mu.Lock()
 		j.pending = slices.DeleteFunc(j.pending, func(now batch) bool { return now.uid() == b.uid() && now.last().Sequence == b.last().Sequence })
 		j.mu.Unlock()
 	}
-	return nil
+	return leftovers
 }
 
 // enqueue keeps what has aged out of the status too, as far as the retention limit would.
