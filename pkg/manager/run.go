@@ -45,7 +45,7 @@ func run(ctx context.Context, options *options) error {
 	// A new process image is certain to have stopped writing. Unlike an exit, it does not wait out a crash loop's
 	// backoff once the API server is back.
 	logger.Info("Lost the lease; starting again as a candidate")
-	return syscall.Exec(program, os.Args, os.Environ()) //nolint:gosec // It is this very program.
+	return syscall.Exec(program, os.Args, os.Environ())
 }
 
 func serve(ctx context.Context, program string, options *options) error {

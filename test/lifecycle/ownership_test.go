@@ -75,7 +75,7 @@ func TestOthersReleasesAreLeftAlone(t *testing.T) {
 
 func TestStrippedFinalizerDestroysNothing(t *testing.T) {
 	c := newCase(t)
-	operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy)), "deletionPolicy: Delete")
+	operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy)))
 	operator.Edit("suspend: true")
 	c.Delete(operator.Ref())
 	c.Patch(operator.Ref(), "metadata: {finalizers: null}")

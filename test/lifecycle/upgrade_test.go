@@ -63,7 +63,7 @@ func TestObjectsOfFailedUpgradesArePrunedAndRecordsBounded(t *testing.T) {
 	c.Absent("ConfigMap $ID/stray")
 }
 
-const noRollback = "wait: true"
+const noRollback = "rollback: false"
 
 func TestChartWinsExceptOverAControllersReplicasAndCABundle(t *testing.T) {
 	c := newCase(t)

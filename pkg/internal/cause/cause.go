@@ -30,13 +30,13 @@ const (
 // ClassOf gives the class of a reason.
 func ClassOf(reason string) Class {
 	switch reason {
-	case v1.ReasonSourceNotFound, v1.ReasonNamespaceTerminating, v1.ReasonMissingAPI, v1.ReasonSuspended:
+	case v1.ReasonSourceNotFound, v1.ReasonNamespaceTerminating, v1.ReasonMissingAPI, v1.ReasonDependencyNotReady, v1.ReasonSuspended:
 		return Pending
 	case v1.ReasonFetchFailed, v1.ReasonApplyFailed, v1.ReasonHookFailed, v1.ReasonTimeout:
 		return MayPass
 	case v1.ReasonInvalidChart, v1.ReasonInvalidValues, v1.ReasonRenderFailed, v1.ReasonVerificationFailed:
 		return WillNotPass
-	case v1.ReasonOwnershipConflict:
+	case v1.ReasonOwnershipConflict, v1.ReasonUnsafeCRDChange, v1.ReasonDependencyCycle:
 		return NeedsPerson
 	case v1.ReasonUnhealthy:
 		return Degraded

@@ -108,6 +108,7 @@ func (a *APIs) Refresh(ctx context.Context) (*Catalog, error) {
 	}
 	a.catalog.Store(catalog)
 	if old != nil && old.Fingerprint != catalog.Fingerprint {
+		a.cluster.Released.dropUnserved(catalog)
 		a.cluster.Operators.wakeUnready()
 	}
 	return catalog, nil

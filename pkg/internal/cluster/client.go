@@ -28,15 +28,17 @@ type Client struct {
 	dynamic   dynamic.Interface
 	apis      *APIs
 	workloads *Workloads
+	released  *Released
 }
 
 // MetadataPatch is a merge patch of an object's metadata. With a ResourceVersion it fails if the object has changed.
 type MetadataPatch struct {
-	ResourceVersion string                   `json:"resourceVersion,omitempty"`
-	Labels          map[string]string        `json:"labels,omitempty"`
-	Annotations     map[string]string        `json:"annotations,omitempty"`
-	Finalizers      *[]string                `json:"finalizers,omitempty"`
-	OwnerReferences *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
+	ResourceVersion string                      `json:"resourceVersion,omitempty"`
+	Labels          map[string]string           `json:"labels,omitempty"`
+	Annotations     map[string]string           `json:"annotations,omitempty"`
+	Finalizers      *[]string                   `json:"finalizers,omitempty"`
+	OwnerReferences *[]metav1.OwnerReference    `json:"ownerReferences,omitempty"`
+	ManagedFields   []metav1.ManagedFieldsEntry `json:"managedFields,omitempty"`
 }
 
 // Encode gives the request's body.
@@ -146,8 +148,11 @@ func (c *Client) ApplyAs(ctx context.Context, object *unstructured.Unstructured,
 	options := metav1.PatchOptions{FieldManager: manager, Force: new(true)}
 	view, watched := c.workloads.views[kind.GroupKind()]
 	if !watched {
-		return c.partial(resource, object.GetNamespace()).
-			Patch(ctx, object.GetName(), types.ApplyPatchType, body, options)
+		written, err := c.partial(resource, object.GetNamespace()).Patch(ctx, object.GetName(), types.ApplyPatchType, body, options)
+		if err == nil {
+			c.released.remember(kind.GroupKind(), written)
+		}
+		return written, err
 	}
 	// The watch must be running before the write, or the end of a short Job could be missed.
 	if err := view.Sync(ctx); err != nil {

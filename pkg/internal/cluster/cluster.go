@@ -31,6 +31,7 @@ type Cluster struct {
 	APIs       *APIs
 	Namespaces *Namespaces
 	Workloads  *Workloads
+	Released   *Released
 	Inputs     *Inputs
 
 	config     *rest.Config
@@ -73,7 +74,8 @@ func New(ctx context.Context, config *rest.Config, wake Wake) (*Cluster, error) 
 	c.Namespaces = newNamespaces(ctx, c)
 	c.Workloads = newWorkloads(ctx, c, wake)
 	c.Inputs = newInputs(ctx, c)
-	c.apis, c.workloads = c.APIs, c.Workloads
+	c.Released = &Released{ctx: ctx, cluster: c, wake: wake, watches: map[schema.GroupKind]releasedWatch{}}
+	c.apis, c.workloads, c.released = c.APIs, c.Workloads, c.Released
 	return c, nil
 }
 

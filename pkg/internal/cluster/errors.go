@@ -26,7 +26,7 @@ func Explain(err error, reason, verb string, ref manifest.Ref) error {
 		return cause.Poll("the cluster to serve the kind of %s.", ref)
 	}
 	status, _ := errors.AsType[*apierrors.StatusError](err)
-	if !Refused(err) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+	if !Refused(err) || Conflicts(err) {
 		return err
 	}
 	switch {
@@ -46,6 +46,9 @@ func Refused(err error) bool {
 	_, answered := errors.AsType[*apierrors.StatusError](err)
 	return answered && !apierrors.IsTooManyRequests(err) && !apierrors.IsUnauthorized(err)
 }
+
+// Conflicts says whether a write lost a race.
+func Conflicts(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 
 // Terminating is the cause for a namespace that is being deleted.
 func Terminating(namespace string) *cause.Cause {

@@ -1,10 +1,12 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
 	"net/http"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -69,8 +71,13 @@ func references(operator *v1.Operator) []string {
 	for _, name := range operator.Status.CustomResourceDefinitions {
 		terms = append(terms, manifest.NewRef(manifest.CRD, "", name).String())
 	}
+	for _, name := range operator.Spec.DependsOn {
+		terms = append(terms, dependencyTerm(name))
+	}
 	return append(terms, releaseTerm(operator.Spec.Namespace, operator.ReleaseName()))
 }
+
+func dependencyTerm(name string) string { return "depends on " + name }
 
 func releaseTerm(namespace, name string) string { return "release " + namespace + "/" + name }
 
@@ -84,6 +91,27 @@ func (o *Operators) changed(change Change[*v1.Operator]) {
 	if edited || parseVersion(old.ResourceVersion) < parseVersion(now.ResourceVersion) {
 		o.wake(now.Name)
 	}
+	if edited || old.Status.Status != now.Status.Status || old.Status.ObservedGeneration != now.Status.ObservedGeneration {
+		o.wakeRelated(old, now)
+	}
+}
+
+// wakeRelated wakes the Operator's dependents, and those of its dependencies that may be waiting for it.
+func (o *Operators) wakeRelated(old, now *v1.Operator) {
+	o.wakeAll(o.Dependents(now.Name))
+	for _, name := range slices.Concat(now.Spec.DependsOn, cmp.Or(old, now).Spec.DependsOn) {
+		if dependency, found := o.Get("", name); found && dependency.Status.Status != v1.StateReady {
+			o.wake(name)
+		}
+	}
+}
+
+// Dependents gives the Operators whose spec.dependsOn has the name.
+func (o *Operators) Dependents(name string) []*v1.Operator { return o.Find(dependencyTerm(name)) }
+
+// OfRelease gives the Operators that ask for the release.
+func (o *Operators) OfRelease(namespace, name string) []*v1.Operator {
+	return o.Find(releaseTerm(namespace, name))
 }
 
 // Using gives the Operators whose spec or status names the object.
@@ -94,7 +122,7 @@ func (o *Operators) WakeUsers(ref manifest.Ref) { o.wakeAll(o.Using(ref)) }
 
 // WakeRelease wakes the Operators that ask for the release.
 func (o *Operators) WakeRelease(namespace, name string) {
-	o.wakeAll(o.Find(releaseTerm(namespace, name)))
+	o.wakeAll(o.OfRelease(namespace, name))
 }
 
 // wakeUnready wakes the Operators that may be waiting for something that they do not name.
@@ -149,6 +177,8 @@ func (o *Operators) patch(ctx context.Context, operator *v1.Operator, kind types
 	// The answer may bring an edit before the watch does, which then finds nothing new to report.
 	if written.Generation != operator.Generation || !maps.Equal(written.Annotations, operator.Annotations) {
 		o.changed(Change[*v1.Operator]{Old: operator, New: written})
+	} else if written.Status.Status != operator.Status.Status || written.Status.ObservedGeneration != operator.Status.ObservedGeneration {
+		o.wakeRelated(operator, written)
 	}
 	return written, nil
 }

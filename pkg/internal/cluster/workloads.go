@@ -32,8 +32,8 @@ var workloadResources = map[schema.GroupKind]string{
 // Workload is the state of one released workload.
 type Workload struct {
 	readiness.State
-	UID      types.UID
-	operator string
+	UID  types.UID
+	mark Mark
 }
 
 // Workloads watches the released objects that have a readiness, one watch for each kind in use.
@@ -52,15 +52,16 @@ func newWorkloads(ctx context.Context, c *Cluster, wake Wake) *Workloads {
 			Name:   resource,
 			Source: listWatch(client.List, client.Watch, Selector{Labels: v1.OperatorLabel}),
 			Trim: func(object *unstructured.Unstructured) Workload {
-				return Workload{State: readiness.Of(object), UID: object.GetUID(), operator: object.GetLabels()[v1.OperatorLabel]}
+				return Workload{State: readiness.Of(object), UID: object.GetUID(), mark: MarkOf(object)}
 			},
 			OnChange: func(change Change[Workload]) {
 				if change.Deleted && readiness.Runs(kind) {
 					w.ended.Add(change.New.UID, change.New, endedRunTTL)
 				}
-				if change.Deleted || change.Old != change.New {
-					wake(change.New.operator)
+				if change.Deleted || change.Old.State != change.New.State || change.Old.UID != change.New.UID {
+					wake(change.New.mark.operator)
 				}
+				c.Released.changed(change.Old.mark, change.New.mark, change.Deleted)
 			},
 		})
 	}

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,17 +39,23 @@ func (p *pass) finalize(ctx context.Context) error {
 	case allLeave:
 		policy = v1.DeletionOrphan
 	case p.operator.Spec.Suspend:
-		return p.pauseDeletion(ctx)
+		return cmp.Or(p.release.StopPending(ctx, "the Operator was suspended"), suspended())
 	case !p.due():
 		return errReported
 	}
 	if merged, err := p.sources.Values(ctx, source.Request{Operator: p.operator}); err == nil {
 		p.release.Conceal(merged.Secrets)
 	}
-	if err := p.release.Uninstall(ctx, policy, !allLeave); err != nil {
+	outcome := fmt.Sprintf("Deleted under the policy %s.", policy)
+	if successor := p.release.Successor(); successor != nil && !allLeave {
+		outcome, err = fmt.Sprintf("Deleted, and Operator %s has inherited the release.", successor.Name), p.release.Bequeath(ctx, successor)
+	} else if err = p.awaitTurn(ctx, policy); err == nil {
+		err = p.release.Uninstall(ctx, policy, !allLeave)
+	}
+	if err != nil {
 		return p.asDeletion(err)
 	}
-	return p.letGo(ctx, policy)
+	return p.letGo(ctx, outcome)
 }
 
 // noteOrphaning puts on the Operator what its marker says, because the marker goes before the Operator does.
@@ -61,15 +68,6 @@ func (p *pass) noteOrphaning(ctx context.Context) error {
 		return err
 	}
 	return p.patch(ctx, cluster.MetadataPatch{Annotations: map[string]string{release.OrphanedAnnotation: string(p.operator.UID)}})
-}
-
-func (p *pass) pauseDeletion(ctx context.Context) error {
-	if head := p.release.History().Latest(); head.Progress != nil && head.Status.IsPending() {
-		if err := p.release.Stop(ctx, head, "the Operator was suspended"); err != nil {
-			return err
-		}
-	}
-	return suspended()
 }
 
 // asDeletion gives a wait the reason that it has during a deletion.
@@ -92,16 +90,15 @@ func (p *pass) asDeletion(err error) error {
 	return c
 }
 
-func (p *pass) letGo(ctx context.Context, policy v1.DeletionPolicy) error {
+func (p *pass) letGo(ctx context.Context, outcome string) error {
 	if err := p.cluster.Markers.Delete(ctx, p.operator); err != nil {
 		return err
 	}
-	message := fmt.Sprintf("Deleted under the policy %s.", policy)
-	p.journal.NoteDeletion(ctx, p.operator, message)
+	p.journal.NoteDeletion(ctx, p.operator, outcome)
 	finalizers := slices.DeleteFunc(slices.Clone(p.operator.Finalizers), func(name string) bool { return name == v1.Finalizer })
 	if err := p.patch(ctx, cluster.MetadataPatch{Finalizers: &finalizers}); err != nil {
 		return err
 	}
-	p.events.send(p.operator, corev1.EventTypeNormal, "Deleted", message)
+	p.events.send(p.operator, corev1.EventTypeNormal, "Deleted", outcome)
 	return errFinalized
 }

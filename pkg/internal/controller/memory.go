@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -28,6 +29,11 @@ type memory struct {
 	blocker *cause.Cause
 	blocked record.Inputs
 
+	// deletingSince is when this process first went to work on the deletion.
+	deletingSince time.Time
+	// cleared is the generation for which the instances have gone. Other Operators' passes read it.
+	cleared atomic.Int64
+
 	// cancel interrupts the pass under way. The reconciler's lock guards it.
 	cancel context.CancelFunc
 }
@@ -40,7 +46,7 @@ func (r *reconciler) recall(ctx context.Context, name string) (*v1.Operator, *me
 	operator, found := r.cluster.Operators.Get("", name)
 	m := r.memories[name]
 	if m != nil && (!found || m.uid != operator.UID) {
-		m.release.Close()
+		m.release.Forget()
 		delete(r.memories, name)
 		m = nil
 	}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -26,12 +26,14 @@ type observation struct {
 	// head is the newest record, and summary is nil if there is none.
 	head    record.Head
 	summary *release.Summary
+	// news is whether the record's outcome has just entered the status.
+	news bool
 }
 
 // observe gathers the facts, and brings the status up to date with the records. It writes nothing.
 func (p *pass) observe(ctx context.Context, salt types.UID) (*observation, error) {
 	seen := &observation{Facts: lifecycle.Facts{Suspended: p.operator.Spec.Suspend}}
-	repairAsked := p.retryAsked() && p.status.Status == v1.StateDegraded
+	repairAsked := p.retryAsked() && (p.status.Status == v1.StateDegraded || meta.IsStatusConditionTrue(p.status.Conditions, v1.ConditionDrifted))
 	credentials, err := p.credentialsRound(ctx, salt)
 	if err != nil {
 		return nil, err
@@ -51,15 +53,29 @@ func (p *pass) observe(ctx context.Context, salt types.UID) (*observation, error
 		return nil, err
 	}
 	if progress := seen.head.Progress; progress != nil {
-		seen.Current = !fetchHeld && seen.summary.Chart.Name != "" && progress.Inputs.Satisfy(seen.inputs.Digests)
-		seen.Intact = progress.Operator == p.operator.UID && !progress.Repairing && !p.release.MissesCRD(seen.summary) && !(repairAsked && seen.head.Status == record.Deployed)
-		p.absorb(seen)
+		undoing := progress.Undoes != nil && seen.head.Status.IsPending() && progress.Undoes.Inputs.Satisfy(seen.inputs.Digests)
+		seen.Current = !fetchHeld && seen.summary.Chart.Name != "" && (undoing || progress.Inputs.Satisfy(seen.inputs.Digests))
+		seen.Intact = p.intact(seen, repairAsked)
+		if seen.Undo, err = p.release.CanRollBack(ctx, seen.head); err != nil {
+			return nil, err
+		}
+		seen.news = p.absorb(seen)
 	}
 	if seen.Release, err = p.releaseState(ctx, seen); err != nil {
 		return nil, err
 	}
 	seen.Due = p.due()
 	return seen, p.describeDeployed(ctx, seen)
+}
+
+// intact says whether the newest revision needs no repair.
+func (p *pass) intact(seen *observation, repairAsked bool) bool {
+	progress, deployed := seen.head.Progress, seen.head.Status == record.Deployed
+	if progress.Operator != p.operator.UID || progress.Repairing || (deployed && repairAsked) {
+		return false
+	}
+	// A deleted CRD is drift, unless an attempt needs it.
+	return !p.release.MissesCRD(seen.summary) || (deployed && p.operator.Spec.Drift != v1.DriftCorrect)
 }
 
 func (p *pass) releaseState(ctx context.Context, seen *observation) (lifecycle.Release, error) {
@@ -82,31 +98,6 @@ func (p *pass) releaseState(ctx context.Context, seen *observation) (lifecycle.R
 	return lifecycle.Failed, nil
 }
 
-// absorb takes the end of an attempt from its record into the status. This is the only way there, so a crash between
-// the two writes loses nothing.
-func (p *pass) absorb(seen *observation) {
-	progress := seen.head.Progress
-	stopped := seen.head.Status != record.Deployed && progress.Reason == ""
-	if progress.Ended.IsZero() || progress.Operator != p.operator.UID || stopped {
-		return
-	}
-	outcome := v1.Outcome{
-		Time: metav1.NewTime(progress.Ended), Action: progress.Action, Outcome: v1.ResultSucceeded, Reason: progress.Reason, Message: progress.Message,
-		Chart: seen.summary.Chart.Name, Version: seen.summary.Chart.Version, Revision: int32(seen.head.Revision), //nolint:gosec // Revisions count up from 1.
-	}
-	if progress.Reason != "" {
-		outcome.Outcome = v1.ResultFailed
-	}
-	if !p.status.Record(outcome) {
-		return
-	}
-	if progress.Reason == "" {
-		p.status.NewRound()
-	} else if seen.Current {
-		p.status.Fail(progress.Reason, progress.Message, progress.Ended, p.round)
-	}
-}
-
 // describeDeployed says in the status what runs.
 func (p *pass) describeDeployed(ctx context.Context, seen *observation) error {
 	p.status.Chart, p.status.Revision, p.status.Namespaces = nil, 0, nil
@@ -115,7 +106,7 @@ func (p *pass) describeDeployed(ctx context.Context, seen *observation) error {
 		if err != nil {
 			return fmt.Errorf("reading revision %d: %w", good.Revision, err)
 		}
-		p.status.Chart, p.status.Revision = new(summary.Chart), int32(good.Revision) //nolint:gosec // Revisions count up from 1.
+		p.status.Chart, p.status.Revision = new(summary.Chart), int32(good.Revision)
 		p.status.Namespaces = summary.Namespaces(p.operator.Spec.Namespace)
 	}
 	if seen.summary == nil {

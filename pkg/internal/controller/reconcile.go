@@ -63,11 +63,15 @@ func (p *pass) converge(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		switch lifecycle.Next(seen.Facts) {
+		step := lifecycle.Next(seen.Facts)
+		if err := p.keepOutcome(ctx, seen, step); err != nil {
+			return err
+		}
+		switch step {
 		case lifecycle.Pause:
 			return suspended()
 		case lifecycle.Hold:
-			return errReported
+			return p.tend(ctx, seen, errReported)
 		case lifecycle.Yield:
 			return cause.Await("the Helm command that is writing revision %d to end.", seen.head.Revision)
 		case lifecycle.Monitor:
@@ -80,6 +84,8 @@ func (p *pass) converge(ctx context.Context) error {
 			err = p.stop(ctx, seen)
 		case lifecycle.Reopen:
 			err = p.release.Reopen(ctx, seen.head)
+		case lifecycle.RollBack:
+			err = p.release.RollBack(ctx, seen.head)
 		case lifecycle.Repair:
 			err = p.repair(ctx, seen)
 		}

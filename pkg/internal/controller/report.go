@@ -57,7 +57,7 @@ func (p *pass) note(c *cause.Cause) {
 	}
 	now := time.Now()
 	p.status.Record(v1.Outcome{Time: metav1.NewTime(now), Action: p.status.Action(), Outcome: v1.ResultFailed, Reason: c.Reason, Message: message})
-	p.status.Fail(c.Reason, message, now, p.round)
+	p.status.Fail(status.Failure{Reason: c.Reason, Message: message, At: now}, p.round)
 }
 
 func (p *pass) schedule(c *cause.Cause) {
@@ -79,7 +79,7 @@ func (p *pass) schedule(c *cause.Cause) {
 
 // tryAgain handles an error that is not the release's fault. A lost race is nothing to log as an error.
 func (p *pass) tryAgain(ctx context.Context, err error) (reconcile.Result, error) {
-	if errors.Is(err, cluster.ErrStale) || errors.Is(err, context.Canceled) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
+	if errors.Is(err, cluster.ErrStale) || errors.Is(err, context.Canceled) || cluster.Conflicts(err) || apierrors.IsNotFound(err) {
 		log.FromContext(ctx).V(1).Info("Trying again", "cause", err)
 		return reconcile.Result{RequeueAfter: minPoll, Priority: new(0)}, nil
 	}

@@ -1,15 +1,19 @@
 package controller
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/lifecycle"
 	"github.com/operatormanager/operator-manager/pkg/internal/release"
 )
 
@@ -34,9 +38,26 @@ func (p *pass) patch(ctx context.Context, change cluster.MetadataPatch) error {
 	return err
 }
 
+// keepOutcome stores an outcome before a step that buries its record.
+func (p *pass) keepOutcome(ctx context.Context, seen *observation, step lifecycle.Step) error {
+	if !seen.news || step == lifecycle.Monitor || step == lifecycle.Hold || step == lifecycle.Pause {
+		return nil
+	}
+	return p.flush(ctx)
+}
+
+// begin starts an attempt. If that is refused, what is deployed is still looked after.
 func (p *pass) begin(ctx context.Context, seen *observation) error {
-	if seen.inputs.problem != nil {
-		return seen.inputs.problem
+	err := p.tryToBegin(ctx, seen)
+	if cause.From(err) != nil {
+		return p.tend(ctx, seen, err)
+	}
+	return err
+}
+
+func (p *pass) tryToBegin(ctx context.Context, seen *observation) error {
+	if err := cmp.Or(p.checkDependencies(), seen.inputs.problem, p.release.CompileRequirements()); err != nil {
+		return err
 	}
 	if p.blocker != nil && p.blocked == seen.inputs.Digests && p.blocker.Holds(ctx) {
 		return p.blocker
@@ -82,7 +103,7 @@ func (p *pass) stop(ctx context.Context, seen *observation) error {
 	if seen.Suspended {
 		why = "the Operator was suspended"
 	}
-	return p.release.Stop(ctx, seen.head, why)
+	return p.release.StopPending(ctx, why)
 }
 
 func (p *pass) repair(ctx context.Context, seen *observation) error {
@@ -95,11 +116,41 @@ func (p *pass) monitor(ctx context.Context, seen *observation) error {
 			return err
 		}
 	}
+	if err := p.tend(ctx, seen, nil); err != nil {
+		return err
+	}
 	if !seen.Due {
 		return errReported
 	}
-	if err := p.release.LabelNamespace(ctx); err != nil {
+	if err := cmp.Or(p.checkCycle(), p.release.LabelNamespace(ctx)); err != nil {
 		return err
 	}
 	return p.release.Monitor(ctx, seen.summary)
+}
+
+// tend looks after the records and the drift of a deployed revision, and then gives result.
+func (p *pass) tend(ctx context.Context, seen *observation, result error) error {
+	if seen.Release != lifecycle.Deployed || seen.head.Progress.Operator != p.operator.UID {
+		return result
+	}
+	if err := p.release.Supersede(ctx); err != nil {
+		return err
+	}
+	if p.operator.Spec.Drift == v1.DriftIgnore {
+		p.status.ClearDrift()
+		return result
+	}
+	switch left, err := p.release.Tend(ctx, seen.head, seen.summary); {
+	case errors.Is(err, context.DeadlineExceeded):
+		// A kind that cannot be watched must not keep the rest of the status from being reported.
+		p.wakeBy(time.Now().Add(maxPoll))
+	case err != nil:
+		return err
+	case len(left) == 0:
+		p.status.SetDrift("")
+	default:
+		p.status.SetDrift(p.release.Message(cause.New(v1.ReasonDrifted,
+			"%s. To restore all, give the annotation %s a new value; to allow a change, list it in spec.driftIgnore.", cause.List(left), v1.RetryAnnotation)))
+	}
+	return result
 }

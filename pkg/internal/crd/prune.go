@@ -7,6 +7,7 @@ import (
 	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	structuralschema "k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/defaulting"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -14,7 +15,16 @@ import (
 // Prune drops the fields of the instance that the CRD does not declare, and gives their paths.
 // The API server does so for Helm's writes, but refuses a server-side apply that has such a field.
 func Prune(instance *unstructured.Unstructured, definition *apiextensionsv1.CustomResourceDefinition) ([]string, error) {
-	props, err := schemaOf(definition, instance.GroupVersionKind().Version)
+	structural, err := Structural(definition, instance.GroupVersionKind().Version)
+	if err != nil {
+		return nil, err
+	}
+	return pruning.PruneWithOptions(instance.Object, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}), nil
+}
+
+// Structural gives the schema of a version in the form that pruning and defaulting take.
+func Structural(definition *apiextensionsv1.CustomResourceDefinition, version string) (*structuralschema.Structural, error) {
+	props, err := Props(definition, version)
 	if err != nil {
 		return nil, err
 	}
@@ -22,10 +32,12 @@ func Prune(instance *unstructured.Unstructured, definition *apiextensionsv1.Cust
 	if err != nil {
 		return nil, err
 	}
-	return pruning.PruneWithOptions(instance.Object, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}), nil
+	structural = structural.DeepCopy()
+	return structural, defaulting.PruneDefaults(structural)
 }
 
-func schemaOf(definition *apiextensionsv1.CustomResourceDefinition, version string) (*apiextensions.JSONSchemaProps, error) {
+// Props gives the schema of a version in the form that validation takes.
+func Props(definition *apiextensionsv1.CustomResourceDefinition, version string) (*apiextensions.JSONSchemaProps, error) {
 	validation, err := apihelpers.GetSchemaForVersion(definition, version)
 	if err != nil {
 		return nil, err

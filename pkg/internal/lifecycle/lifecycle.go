@@ -27,6 +27,8 @@ type Facts struct {
 	Current bool
 	// Intact is whether its CRDs exist, and its objects have been applied for this very Operator.
 	Intact bool
+	// Undo is whether the newest record is of a failed upgrade that can be rolled back.
+	Undo bool
 	// Due is whether the retry policy allows an attempt.
 	Due bool
 }
@@ -43,6 +45,8 @@ const (
 	Stop
 	// Reopen goes on with an attempt that had timed out.
 	Reopen
+	// RollBack starts an attempt that brings the last good revision back.
+	RollBack
 	// Monitor checks the health of the deployed release.
 	Monitor
 	// Repair applies the deployed revision again.
@@ -66,6 +70,8 @@ func Next(facts Facts) Step {
 		return Advance
 	case facts.Release == Deployed && facts.Current && facts.Intact:
 		return Monitor
+	case facts.Undo && facts.Current:
+		return RollBack
 	case facts.Release == Recovered && facts.Current && facts.Intact:
 		return Reopen
 	case !facts.Due:

@@ -15,11 +15,15 @@ import (
 // Yield removes from desired the replica count and the CA bundles that another controller holds in the live object.
 // In every other field the chart wins.
 func Yield(desired *unstructured.Unstructured, live metav1.Object) {
-	controllers, people := foreignFields(live)
+	slots := bundleSlots(desired)
+	if len(slots) == 0 && desired.Object["spec"] == nil {
+		return
+	}
+	controllers, people := FieldsOf(live, isController), FieldsOf(live, isPerson)
 	if spec, ok := desired.Object["spec"].(map[string]any); ok && controllers.Has(fieldpath.MakePathOrDie("spec", "replicas")) {
 		delete(spec, "replicas")
 	}
-	for _, slot := range bundleSlots(desired) {
+	for _, slot := range slots {
 		bundle, _ := slot.parent["caBundle"].(string)
 		if controllers.Has(slot.path) || (people.Has(slot.path) && isPlaceholder(bundle)) {
 			delete(slot.parent, "caBundle")
@@ -44,18 +48,13 @@ func FieldsOf(live metav1.Object, match func(manager string) bool) *fieldpath.Se
 	return fields
 }
 
-func foreignFields(live metav1.Object) (controllers, people *fieldpath.Set) {
-	return FieldsOf(live, isController), FieldsOf(live, isPerson)
-}
-
 func isPerson(manager string) bool {
 	return strings.HasPrefix(manager, "kubectl") || manager == "k9s"
 }
 
 // isController leaves out those who write a chart's own values: their fields are the chart's.
 func isController(manager string) bool {
-	installers := []string{FieldManager, "helm", "helm-controller", "argocd-controller", "before-first-apply"}
-	return !isPerson(manager) && !slices.Contains(installers, manager)
+	return !isPerson(manager) && manager != FieldManager && !helmManagers.Has(manager) && !plainInstallers.Has(manager)
 }
 
 func isPlaceholder(bundle string) bool {

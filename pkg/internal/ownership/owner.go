@@ -41,15 +41,19 @@ func (o Owner) Reference() metav1.OwnerReference {
 	return metav1.OwnerReference{APIVersion: v1.GroupVersion.String(), Kind: operatorKind, Name: o.Name, UID: o.UID}
 }
 
-// Mark gives the object the Operator's label and, unless it holds data, its references. The second reference, to the
-// namespace, makes the garbage collector leave the object alone when the Operator goes before its teardown is over.
+// References point at the Operator and at its namespace. The second makes the garbage collector leave an object alone
+// when the Operator goes before its teardown is over.
+func (o Owner) References() []metav1.OwnerReference {
+	return []metav1.OwnerReference{o.Reference(), {APIVersion: "v1", Kind: manifest.Namespace.Kind, Name: o.Namespace, UID: o.NamespaceUID}}
+}
+
+// Mark gives the object the Operator's label and, unless it holds data, its references.
 func (o Owner) Mark(object *unstructured.Unstructured) {
 	object.SetLabels(with(object.GetLabels(), map[string]string{v1.OperatorLabel: o.Name}))
 	if manifest.ItemOf(object).HoldsData() {
 		return
 	}
-	namespace := metav1.OwnerReference{APIVersion: "v1", Kind: manifest.Namespace.Kind, Name: o.Namespace, UID: o.NamespaceUID}
-	object.SetOwnerReferences(append([]metav1.OwnerReference{o.Reference(), namespace}, o.OtherReferences(object)...))
+	object.SetOwnerReferences(append(o.References(), o.OtherReferences(object)...))
 }
 
 // MarkForHelm adds what Helm puts on the objects of a release, so that its CLI accepts them as the release's own.

@@ -42,11 +42,14 @@ type Phase string
 
 // The phases of an attempt, in order.
 const (
-	PhasePreHooks  Phase = "PreHooks"
-	PhaseObjects   Phase = "Objects"
-	PhaseReadiness Phase = "Readiness"
-	PhasePostHooks Phase = "PostHooks"
-	PhaseCleanUp   Phase = "CleanUp"
+	PhasePreHooks     Phase = "PreHooks"
+	PhaseObjects      Phase = "Objects"
+	PhaseReadiness    Phase = "Readiness"
+	PhasePostHooks    Phase = "PostHooks"
+	PhaseRequirements Phase = "Requirements"
+	PhaseTests        Phase = "Tests"
+	PhaseCleanUp      Phase = "CleanUp"
+	PhaseMigration    Phase = "Migration"
 )
 
 // Inputs are digests of what a revision was made from. They decide on an upgrade, which comparing renders could not.
@@ -76,6 +79,12 @@ type Progress struct {
 	Phase    Phase     `json:"phase"`
 	// HooksDone counts the finished hooks of the phase.
 	HooksDone int `json:"hooksDone,omitempty"`
+	// Cursor is where a migration goes on.
+	Cursor Cursor `json:"cursor,omitzero"`
+	// Undoes is set for a rollback.
+	Undoes *Undone `json:"undoes,omitempty"`
+	// Signature sums up the fields that the manager held once it had applied the objects.
+	Signature uint64 `json:"signature,string,omitempty"`
 	// Repairing is set while a deployed revision is applied again.
 	Repairing bool `json:"repairing,omitempty"`
 
@@ -83,6 +92,21 @@ type Progress struct {
 	// Reason is set for a failure, and not for an attempt that was stopped.
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
+}
+
+// Cursor is a page among the instances of a CRD.
+type Cursor struct {
+	CRD  string `json:"crd"`
+	Page string `json:"page"`
+}
+
+// Undone is the failed upgrade that a rollback follows.
+type Undone struct {
+	Inputs  Inputs `json:"inputs"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	// To is the revision that is brought back.
+	To int `json:"to"`
 }
 
 // Head is what is known of a record without decoding it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -29,6 +30,8 @@ type Note struct {
 	Revision int       `json:"revision"`
 	Inputs   Inputs    `json:"inputs"`
 	CRDs     []crd.Use `json:"crds,omitempty"`
+	// Retire is what is done to CRDs once the revision is healthy.
+	Retire []crd.Retirement `json:"retire,omitempty"`
 	// Leftovers are the objects of earlier revisions that this one lacks, and that may still exist.
 	// Carrying them along means that no record has to outlive the limit of ten.
 	Leftovers manifest.Inventory `json:"leftovers,omitempty"`
@@ -42,6 +45,9 @@ type Revision struct {
 
 // HookEvent is a moment at which hooks run.
 type HookEvent = release.HookEvent
+
+// TestEvent is the event of test hooks.
+const TestEvent = release.HookTest
 
 // HookEvents gives the events before and after an action.
 func HookEvents(action v1.Action) (before, after HookEvent) {
@@ -90,6 +96,33 @@ func Blank(head Head) *Revision {
 
 // Number gives the revision's number.
 func (r *Revision) Number() int { return r.helm.Version }
+
+// Renumber makes the revision a new one, with the same content.
+func (r *Revision) Renumber(number int) { r.helm.Version, r.Note.Revision = number, number }
+
+// DropCRDs moves the CRDs of a manifest that Helm wrote into the note, and says whether there were any.
+func (r *Revision) DropCRDs() (dropped bool) {
+	var kept strings.Builder
+	for _, document := range manifest.Split(r.helm.Manifest) {
+		objects, _ := manifest.Parse(document)
+		if !slices.ContainsFunc(objects, crd.Is) {
+			kept.WriteString("---\n" + document + "\n")
+			continue
+		}
+		for _, object := range objects {
+			if crd.Is(object) {
+				r.Note.CRDs = append(r.Note.CRDs, crd.Use{Name: object.GetName(), Keep: manifest.Kept(object)})
+			} else if encoded, err := object.MarshalJSON(); err == nil {
+				kept.WriteString("---\n" + string(encoded) + "\n")
+			}
+		}
+		dropped = true
+	}
+	if dropped {
+		r.helm.Manifest = kept.String()
+	}
+	return dropped
+}
 
 // Chart identifies the revision's chart.
 func (r *Revision) Chart() v1.ChartInfo {
@@ -150,6 +183,8 @@ func (r *Revision) marshal() ([]byte, error) {
 	maps.Copy(annotations, r.helm.Chart.Metadata.Annotations)
 	annotations[noteAnnotation] = string(note)
 	r.helm.Chart.Metadata.Annotations = annotations
+	// No Helm command reads these from a record, and they are most of its size.
+	r.helm.Chart.Templates, r.helm.Chart.Files, r.helm.Chart.Schema = nil, nil, nil
 	return json.Marshal(r.helm)
 }
 

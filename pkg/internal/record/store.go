@@ -74,6 +74,17 @@ func (s *Store) Load(ctx context.Context, head Head) (*Revision, error) {
 	return revision, nil
 }
 
+// IsNewest asks the API server whether the record is unchanged, and has no successor.
+func (s *Store) IsNewest(ctx context.Context, head Head) (bool, error) {
+	live, err := s.cluster.Get(ctx, head.Ref())
+	if live == nil || live.ResourceVersion != head.resourceVersion {
+		return false, err
+	}
+	head.Revision++
+	next, err := s.cluster.Get(ctx, head.Ref())
+	return next == nil && err == nil, err
+}
+
 // Write stores the revision with the head's status, Operator and progress, and gives the new head.
 // A head that was never stored makes a new record.
 func (s *Store) Write(ctx context.Context, head Head, revision *Revision, description string) (Head, error) {

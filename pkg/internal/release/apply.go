@@ -35,18 +35,22 @@ func (a *attempt) applyObjects(ctx context.Context) error {
 		mu   sync.Mutex
 		wait error
 	)
-	rest := slices.DeleteFunc(slices.Clone(a.objects), func(object *unstructured.Unstructured) bool { return a.applied.Has(manifest.RefOf(object)) })
+	rest := slices.DeleteFunc(slices.Clone(a.objects), func(object *unstructured.Unstructured) bool {
+		_, applied := a.applied[manifest.RefOf(object)]
+		return applied
+	})
 	for len(rest) > 0 {
 		size := slices.IndexFunc(rest, func(object *unstructured.Unstructured) bool { return object.GetKind() != rest[0].GetKind() })
 		if size < 0 {
 			size = len(rest)
 		}
 		err := inParallel(rest[:size], func(object *unstructured.Unstructured) error {
-			err := a.applyObject(ctx, object)
-			if mu.Lock(); err == nil {
-				a.applied.Insert(manifest.RefOf(object))
+			written, err := a.applyObject(ctx, object)
+			if err == nil {
+				mu.Lock()
+				defer mu.Unlock()
+				a.applied[manifest.RefOf(object)] = cluster.MarkOf(written).Fields
 			}
-			mu.Unlock()
 			return err
 		})
 		if err != nil && !cause.Is(err, cause.Waiting) {
@@ -57,20 +61,23 @@ func (a *attempt) applyObjects(ctx context.Context) error {
 		}
 		rest = rest[size:]
 	}
+	a.progress.Signature = 0
+	for ref, fields := range a.applied {
+		a.progress.Signature += signatureOf(ref, fields, "")
+	}
 	return wait
 }
 
-func (a *attempt) applyObject(ctx context.Context, object *unstructured.Unstructured) error {
+func (a *attempt) applyObject(ctx context.Context, object *unstructured.Unstructured) (*metav1.PartialObjectMetadata, error) {
 	ref := manifest.RefOf(object)
 	live, checked := a.live[ref]
 	if !checked {
 		var err error
 		if live, err = a.readOwn(ctx, ref); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	_, err := a.apply(ctx, a.marked(object), live)
-	return err
+	return a.apply(ctx, a.marked(object), live)
 }
 
 // marked gives a copy of a manifest's object with the marks of the Operator and of Helm.
@@ -85,6 +92,10 @@ func (r *Release) marked(object *unstructured.Unstructured) *unstructured.Unstru
 func (r *Release) apply(ctx context.Context, object *unstructured.Unstructured, live *metav1.PartialObjectMetadata) (*metav1.PartialObjectMetadata, error) {
 	ref := manifest.RefOf(object)
 	if live != nil {
+		var err error
+		if live, err = r.takeOverFields(ctx, ref, live); err != nil {
+			return nil, err
+		}
 		ownership.Yield(object, live)
 	}
 	foldStringData(object)
@@ -101,7 +112,7 @@ func (r *Release) apply(ctx context.Context, object *unstructured.Unstructured, 
 		return nil, cluster.Explain(err, v1.ReasonApplyFailed, "apply", ref)
 	}
 	if written.DeletionTimestamp != nil {
-		return nil, cause.Poll("the old %s to go. It is held by the finalizers [%s].", ref, cause.List(written.Finalizers))
+		return nil, awaitGone(ref, written)
 	}
 	return written, nil
 }
@@ -109,7 +120,9 @@ func (r *Release) apply(ctx context.Context, object *unstructured.Unstructured, 
 // mend removes the grounds on which server-side apply refuses what Helm's own writes get through.
 func (r *Release) mend(ctx context.Context, object *unstructured.Unstructured, refusal error) (mended bool, err error) {
 	ref := manifest.RefOf(object)
-	switch text := refusal.Error(); {
+	switch text, immutable := refusal.Error(), immutableFields(refusal); {
+	case len(immutable) > 0:
+		return true, r.recreate(ctx, object, immutable)
 	case strings.Contains(text, "field not declared in schema") && r.Cluster.APIs.Custom(ref.GroupKind()):
 		return true, r.dropUndeclared(ctx, object)
 	case strings.Contains(text, "duplicate entries for key"):
@@ -175,8 +188,13 @@ func (r *Release) remove(ctx context.Context, ref manifest.Ref, reason string) (
 	if err != nil {
 		return nil, cluster.Explain(err, reason, "delete", ref)
 	}
-	if len(live.Finalizers) == 0 && ref.GroupKind() != manifest.Pod && !isCRD(manifest.Item{Ref: ref}) {
+	if !lingers(ref, live) {
 		return nil, nil
 	}
 	return live, nil
+}
+
+// lingers says whether an object can still be there after its deletion was accepted.
+func lingers(ref manifest.Ref, live *metav1.PartialObjectMetadata) bool {
+	return len(live.Finalizers) > 0 || live.DeletionTimestamp != nil || ref.GroupKind() == manifest.Pod
 }

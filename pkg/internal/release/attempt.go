@@ -7,7 +7,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
@@ -24,15 +23,16 @@ type attempt struct {
 	progress record.Progress
 
 	// live is what the checks have just read. It is dropped at the first wait.
-	live    map[manifest.Ref]*metav1.PartialObjectMetadata
-	applied sets.Set[manifest.Ref]
+	live map[manifest.Ref]*metav1.PartialObjectMetadata
+	// applied holds the fields of each applied object, as its mark has them.
+	applied map[manifest.Ref]uint64
 	running runningHook
 	// awaited is the object that the last wait was for.
 	awaited manifest.Ref
 }
 
 func (r *Release) newAttempt(loaded *content, head record.Head, progress record.Progress) *attempt {
-	return &attempt{Release: r, content: loaded, head: head, progress: progress, applied: sets.New[manifest.Ref]()}
+	return &attempt{Release: r, content: loaded, head: head, progress: progress, applied: map[manifest.Ref]uint64{}}
 }
 
 // resume gives the attempt of a record that has progress, from memory if it is there.
@@ -63,15 +63,26 @@ func (r *Release) Advance(ctx context.Context, head record.Head) error {
 	c := cause.From(err)
 	switch {
 	case err == nil:
-		return a.end(ctx, record.Deployed, "", string(a.progress.Action)+" complete")
+		return a.end(ctx, record.Deployed, "", a.describe())
 	case c == nil:
 		return err
 	case c.Class() == cause.Waiting && time.Now().After(r.Deadline(a.progress.Started)):
 		c = r.TimedOut(c, a.trouble(ctx, a.awaited))
+	case c.Class() == cause.Waiting && a.progress.Undoes != nil:
+		rollingBack := cause.New(c.Reason, "Rolling back to revision %d after %s. %v.", a.progress.Undoes.To, a.progress.Undoes.Reason, c)
+		rollingBack.Polled = c.Polled
+		return rollingBack
 	case !c.Class().Failed():
 		return err
 	}
 	return a.end(ctx, record.Failed, c.Reason, r.Message(c))
+}
+
+func (a *attempt) describe() string {
+	if undone := a.progress.Undoes; undone != nil {
+		return fmt.Sprintf("Rollback to %d", undone.To)
+	}
+	return string(a.progress.Action) + " complete"
 }
 
 func (a *attempt) run(ctx context.Context) error {
@@ -82,8 +93,11 @@ func (a *attempt) run(ctx context.Context) error {
 		a.phase(record.PhasePreHooks, record.PhaseObjects, func() error { return a.runHooks(ctx, before, record.PhaseObjects) }),
 		a.phase(record.PhaseObjects, record.PhaseReadiness, func() error { return a.applyObjects(ctx) }),
 		a.phase(record.PhaseReadiness, record.PhasePostHooks, func() error { return a.awaitWorkloads(ctx) }),
-		a.phase(record.PhasePostHooks, record.PhaseCleanUp, func() error { return a.runHooks(ctx, after, record.PhaseCleanUp) }),
+		a.phase(record.PhasePostHooks, record.PhaseRequirements, func() error { return a.runHooks(ctx, after, record.PhaseRequirements) }),
+		a.phase(record.PhaseRequirements, record.PhaseTests, func() error { return a.awaitRequirements(ctx) }),
+		a.phase(record.PhaseTests, record.PhaseCleanUp, func() error { return a.runTests(ctx) }),
 		func() error { return a.prune(ctx) },
+		func() error { return a.retire(ctx) },
 	)
 }
 
@@ -99,6 +113,13 @@ func (a *attempt) phase(in, next record.Phase, step func() error) func() error {
 		a.progress.Phase = next
 		return nil
 	}
+}
+
+func (a *attempt) runTests(ctx context.Context) error {
+	if a.progress.Action == v1.ActionRollback {
+		return nil
+	}
+	return a.runHooks(ctx, record.TestEvent, record.PhaseCleanUp)
 }
 
 func (a *attempt) awaitCRDs() error {
@@ -148,8 +169,13 @@ func (r *Release) TimedOut(wait *cause.Cause, trouble string) *cause.Cause {
 	return cause.New(v1.ReasonTimeout, "Timed out after %s. %v. Look at it with `kubectl describe`, or raise spec.timeout.", r.operator.Spec.Timeout.Duration, wait)
 }
 
-// Stop ends the pending attempt where it is. That is no failure, and it frees the release for a person's Helm commands.
-func (r *Release) Stop(ctx context.Context, head record.Head, why string) error {
+// StopPending ends the attempt under way, if any, where it is. That is no failure, and it frees the release for
+// a person's Helm commands.
+func (r *Release) StopPending(ctx context.Context, why string) error {
+	head := r.History().Latest()
+	if head.Progress == nil || !head.Status.IsPending() {
+		return nil
+	}
 	a, err := r.resume(ctx, head)
 	if err != nil {
 		return err

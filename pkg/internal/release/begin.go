@@ -12,6 +12,9 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
 )
 
+// quickObjects is the size of a chart that is applied so quickly that announcing it would only cost a write.
+const quickObjects = 16
+
 // Announce publishes that an attempt starts, and which CRDs it brings. It is called before the first write, because
 // the status is how other Operators know that a CRD is in use.
 type Announce func(chart v1.ChartInfo, crds []string) error
@@ -31,7 +34,12 @@ func (r *Release) Begin(ctx context.Context, inputs Inputs, announce Announce) (
 	if err != nil {
 		return err
 	}
-	announceDraft := func() error { return announce(d.revision.Chart(), crd.Names(d.revision.Note.CRDs)) }
+	announceDraft := func() error {
+		if len(d.crds) == 0 && len(d.objects) <= quickObjects {
+			return nil
+		}
+		return announce(d.revision.Chart(), crd.Names(d.revision.Note.CRDs))
+	}
 
 	err = r.check(ctx, d)
 	if c := cause.From(err); c != nil && c.Reason == v1.ReasonMissingAPI && d.action == v1.ActionInstall && len(d.missingCRDs()) > 0 {
@@ -45,13 +53,15 @@ func (r *Release) Begin(ctx context.Context, inputs Inputs, announce Announce) (
 	}
 	return inOrder(
 		announceDraft,
+		func() error { return r.warnOfHarm(d) },
+		func() error { return r.adoptRecords(ctx) },
 		func() error { return r.writeCRDs(ctx, d, d.crds) },
 		func() error { return r.createNamespace(ctx, d.content) },
 		func() error { return r.record(ctx, d) },
 	)
 }
 
-// check makes every check that needs no write. A missing API is reported last, since it alone lets CRDs be created.
+// check makes every check that needs no write. A missing API is reported after a conflict, since it lets CRDs be created.
 func (r *Release) check(ctx context.Context, d *draft) error {
 	if err := r.planCRDs(ctx, d); err != nil {
 		return err
@@ -66,6 +76,8 @@ func (r *Release) check(ctx context.Context, d *draft) error {
 		d.revision.Fit,
 		func() error { return r.checkOwnership(ctx, d) },
 		func() error { return unserved },
+		func() error { return r.judgeCRDs(ctx, d) },
+		func() error { return r.enforceSafety(d) },
 	)
 }
 
@@ -107,7 +119,7 @@ func (r *Release) record(ctx context.Context, d *draft) error {
 
 	a := r.newAttempt(d.content, record.Head{
 		Namespace: r.operator.Spec.Namespace, Release: r.operator.ReleaseName(), Revision: d.revision.Number(), Operator: r.operator.Name,
-	}, record.Progress{Operator: r.operator.UID, Inputs: d.revision.Note.Inputs, Action: d.action, Started: now, Phase: record.PhasePreHooks})
+	}, record.Progress{Operator: r.operator.UID, Inputs: d.revision.Note.Inputs, Action: d.action, Undoes: d.undoes, Started: now, Phase: record.PhasePreHooks})
 	a.live = d.live
 	if err := a.write(ctx, pendingStatus(d.action), string(d.action)+" under way"); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,12 +27,18 @@ func (r *Release) checkRelease() error {
 		return err
 	}
 	history := r.anyHistory()
-	if holder := history.Holder(); len(history) > 0 && holder != r.operator.Name {
-		who := "was not installed by an Operator"
-		if holder != "" {
-			who = "belongs to Operator " + holder
+	if holder := history.Holder(); len(history) > 0 && holder != r.operator.Name && (!r.operator.Spec.Adopt || r.exists(holder)) {
+		switch {
+		case r.operator.Spec.Adopt:
+			return cause.New(v1.ReasonOwnershipConflict, "%s belongs to Operator %s. Delete that one, and this one inherits the release.", r.releaseRef(), holder)
+		case holder != "":
+			return cause.New(v1.ReasonOwnershipConflict, "%s belongs to Operator %s. Set adopt: true to inherit it, or use another spec.name.", r.releaseRef(), holder)
+		default:
+			return cause.New(v1.ReasonOwnershipConflict, "%s was not installed by an Operator. Set adopt: true to take it over, or use another spec.name.", r.releaseRef())
 		}
-		return cause.New(v1.ReasonOwnershipConflict, "%s %s. Remove it, or give this Operator another spec.name or spec.namespace.", r.releaseRef(), who)
+	}
+	if latest := history.Latest(); latest.Progress == nil && latest.InFlight() && time.Since(latest.Modified) < r.operator.Spec.Timeout.Duration {
+		return cause.Poll("the Helm command that is writing revision %d to end.", latest.Revision)
 	}
 	return nil
 }
@@ -57,10 +64,10 @@ func (r *Release) terminating(name string) bool {
 }
 
 // written gives the objects that the draft's attempt writes: all but the hooks of other events.
-func (d *draft) written() []*unstructured.Unstructured {
+func (r *Release) written(d *draft) []*unstructured.Unstructured {
 	objects := slices.Clone(d.objects)
 	before, after := record.HookEvents(d.action)
-	for _, hook := range slices.Concat(d.hooksOn(before), d.hooksOn(after)) {
+	for _, hook := range slices.Concat(r.hooksToRun(d.content, before), r.hooksToRun(d.content, after), r.hooksToRun(d.content, record.TestEvent)) {
 		objects = append(objects, hook.Object)
 	}
 	return objects
@@ -71,7 +78,7 @@ func (d *draft) written() []*unstructured.Unstructured {
 func (r *Release) checkAPIs(ctx context.Context, d *draft) error {
 	before, _ := record.HookEvents(d.action)
 	needed := slices.Clone(d.objects)
-	for _, hook := range d.hooksOn(before) {
+	for _, hook := range r.hooksToRun(d.content, before) {
 		needed = append(needed, hook.Object)
 	}
 	unserved := func(catalog *cluster.Catalog) []*unstructured.Unstructured {
@@ -104,7 +111,7 @@ func (r *Release) checkAPIs(ctx context.Context, d *draft) error {
 // checkOwnership claims the draft's objects, and refuses any that exists and is somebody else's.
 func (r *Release) checkOwnership(ctx context.Context, d *draft) error {
 	refs := []manifest.Ref{r.releaseRef()}
-	for _, object := range d.written() {
+	for _, object := range r.written(d) {
 		refs = append(refs, manifest.RefOf(object))
 	}
 	if taken, holder := r.claims.take(r.operator.Name, refs); holder != "" {
@@ -113,7 +120,7 @@ func (r *Release) checkOwnership(ctx context.Context, d *draft) error {
 
 	var mu sync.Mutex
 	d.live = map[manifest.Ref]*metav1.PartialObjectMetadata{}
-	return inParallel(d.written(), func(object *unstructured.Unstructured) error {
+	return inParallel(r.written(d), func(object *unstructured.Unstructured) error {
 		ref := manifest.RefOf(object)
 		if _, served := r.Cluster.APIs.Catalog().Preferred(ref.GroupKind()); !served {
 			return nil
@@ -132,22 +139,21 @@ func (r *Release) readOwn(ctx context.Context, ref manifest.Ref) (*metav1.Partia
 	if err != nil {
 		return nil, cluster.Explain(err, v1.ReasonApplyFailed, "read", ref)
 	}
-	if live == nil || r.holds(live) {
+	if live == nil || r.holds(live) || r.mayAdopt(live) {
 		return live, nil
 	}
 	found := conflict(ref, ownership.HolderOf(live))
 	found.Holds = func(ctx context.Context) bool {
 		now, err := r.client.Get(ctx, ref)
-		return err == nil && now != nil && ownership.HolderOf(now) == ownership.HolderOf(live)
+		return err == nil && now != nil && ownership.HolderOf(now) == ownership.HolderOf(live) && !r.mayAdopt(now)
 	}
 	return nil, found
 }
 
-func (r *Release) holds(live metav1.Object) bool {
-	return r.owner().Holds(live, len(r.History()) > 0)
-}
-
 func conflict(ref manifest.Ref, holder ownership.Holder) *cause.Cause {
-	return cause.New(v1.ReasonOwnershipConflict,
-		"%s already exists, and belongs to %s. Delete it, or give the chart's object another name, and this goes on by itself.", ref, holder)
+	advice := "Delete it, or give the chart's object another name, and this goes on by itself."
+	if holder == (ownership.Holder{}) {
+		advice += " To take it over, set adopt: true."
+	}
+	return cause.New(v1.ReasonOwnershipConflict, "%s already exists, and belongs to %s. %s", ref, holder, advice)
 }

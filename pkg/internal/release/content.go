@@ -54,6 +54,9 @@ func (r *Release) place(object *unstructured.Unstructured, upcoming []crd.Defini
 func (r *Release) load(ctx context.Context, head record.Head) (*content, error) {
 	revision, err := r.Records.Load(ctx, head)
 	if err == nil {
+		if head.Progress == nil {
+			revision.DropCRDs()
+		}
 		if parsed, err := r.parse(revision, nil); err == nil {
 			return parsed, nil
 		}
@@ -75,6 +78,14 @@ func (c *content) all() []*unstructured.Unstructured {
 
 func (c *content) hooksOn(event record.HookEvent) []record.Hook {
 	return slices.DeleteFunc(slices.Clone(c.hooks), func(hook record.Hook) bool { return !hook.RunsOn(event) })
+}
+
+// hooksToRun gives the hooks of an event, unless the spec turns them off.
+func (r *Release) hooksToRun(c *content, event record.HookEvent) []record.Hook {
+	if spec := &r.operator.Spec; spec.DisableHooks || (event == record.TestEvent && !spec.Test) {
+		return nil
+	}
+	return c.hooksOn(event)
 }
 
 // inventory lists the revision's own objects, hooks and CRDs included.

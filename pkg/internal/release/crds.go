@@ -46,7 +46,7 @@ func (r *Release) decideCRD(ctx context.Context, name string, chart v1.ChartInfo
 		return 0, nil, cause.Poll("%s, which is being deleted, to go. Its instances may be stuck on their finalizers.", crdRef(name))
 	}
 	r.Cluster.APIs.CRDs.Remember(live)
-	return crd.Decide(live, r.holds(live) || r.abandoned(live), chart), live, nil
+	return crd.Decide(live, r.holds(live) || r.mayAdopt(live) || r.abandoned(live), chart), live, nil
 }
 
 // abandoned says whether the CRD's writer has moved on to a chart without it, as when CRDs move to a chart of their own.
@@ -62,7 +62,7 @@ func (r *Release) writeCRDs(ctx context.Context, d *draft, definitions []crd.Def
 		differing []string
 	)
 	err := inParallel(definitions, func(definition crd.Definition) error {
-		writer, err := r.writeCRD(ctx, definition, d.revision.Chart())
+		writer, err := r.writeCRD(ctx, definition, d.revision.Chart(), d.transitions[definition.Name])
 		if err != nil || writer == "" {
 			return err
 		}
@@ -82,7 +82,7 @@ func (r *Release) writeCRDs(ctx context.Context, d *draft, definitions []crd.Def
 }
 
 // writeCRD writes a CRD, or says who does.
-func (r *Release) writeCRD(ctx context.Context, definition crd.Definition, chart v1.ChartInfo) (otherWriter string, err error) {
+func (r *Release) writeCRD(ctx context.Context, definition crd.Definition, chart v1.ChartInfo, transition crd.Transition) (otherWriter string, err error) {
 	r.crdLocks.LockKey(definition.Name)
 	defer func() { _ = r.crdLocks.UnlockKey(definition.Name) }()
 
@@ -99,12 +99,12 @@ func (r *Release) writeCRD(ctx context.Context, definition crd.Definition, chart
 	if err != nil {
 		return "", err
 	}
-	if live != nil {
-		ownership.Yield(object, live)
+	if err := transition.Shape(object); err != nil {
+		return "", err
 	}
-	written, err := r.client.Apply(ctx, object)
+	written, err := r.apply(ctx, object, live)
 	if err != nil {
-		return "", cluster.Explain(err, v1.ReasonApplyFailed, "apply", crdRef(definition.Name))
+		return "", err
 	}
 	r.Cluster.APIs.CRDs.Remember(written)
 	return "", nil

@@ -62,21 +62,36 @@ func (r *Release) trouble(ctx context.Context, ref manifest.Ref) string {
 	}
 }
 
-// Recovered says whether an attempt timed out waiting for workloads that have rolled out since.
+// Recovered says whether an attempt timed out waiting for something that has come since.
 func (r *Release) Recovered(ctx context.Context, head record.Head, summary *Summary) (bool, error) {
-	if head.Progress.Reason != v1.ReasonTimeout || head.Progress.Phase != record.PhaseReadiness {
+	var (
+		lacking shortfalls
+		err     error
+	)
+	switch progress := head.Progress; {
+	case progress.Reason != v1.ReasonTimeout:
+		return false, nil
+	case progress.Phase == record.PhaseReadiness:
+		lacking, err = r.unready(ctx, summary.workloads(), rolledOut)
+	case progress.Phase == record.PhaseRequirements:
+		lacking, err = r.unmet(ctx)
+	default:
 		return false, nil
 	}
-	lacking, err := r.unready(ctx, summary.workloads(), rolledOut)
+	if cause.From(err) != nil {
+		return false, nil
+	}
 	return err == nil && len(lacking) == 0, err
 }
 
-// Monitor tidies the records of a deployed revision, and says if it is not available.
+// Monitor says if the deployed revision is not available.
 func (r *Release) Monitor(ctx context.Context, summary *Summary) error {
-	if err := r.supersede(ctx); err != nil {
+	unmet, err := r.unmet(ctx)
+	if err != nil {
 		return err
 	}
 	lacking, err := r.unready(ctx, summary.workloads(), available)
+	lacking = append(lacking, unmet...)
 	if name := r.unestablished(summary.Note.CRDs); name != "" {
 		lacking = append(lacking, shortfall{crdRef(name), "it is not established"})
 	}
@@ -90,8 +105,8 @@ func (r *Release) Monitor(ctx context.Context, summary *Summary) error {
 	return cause.New(v1.ReasonUnhealthy, "Not available: %v. %v.", lacking, errors.New(advice))
 }
 
-// supersede marks the earlier records. It follows the write that deploys, so that there is always a deployed one.
-func (r *Release) supersede(ctx context.Context) error {
+// Supersede marks the earlier records. It follows the write that deploys, so that there is always a deployed one.
+func (r *Release) Supersede(ctx context.Context) error {
 	for _, head := range r.History().Stale() {
 		revision, err := r.Records.Load(ctx, head)
 		if errors.Is(err, record.ErrCorrupt) {

@@ -29,8 +29,9 @@ type runningHook struct {
 
 // runHooks runs an event's hooks one after the other, as Helm does, and saves that the next phase is reached.
 func (a *attempt) runHooks(ctx context.Context, event record.HookEvent, next record.Phase) error {
-	hooks := a.hooksOn(event)
+	hooks := a.hooksToRun(a.content, event)
 	if len(hooks) == 0 {
+		a.progress.HooksDone, a.running = 0, runningHook{}
 		return nil
 	}
 	// Hooks take time and make objects, so what was read before them no longer counts.
@@ -104,12 +105,13 @@ func (a *attempt) makeHook(ctx context.Context, event record.HookEvent, hook rec
 		return live, err
 	}
 	if live != nil && replaceable(hook) {
-		if live, err = a.remove(ctx, ref, v1.ReasonApplyFailed); err != nil {
+		if err := a.client.Delete(ctx, ref, live.UID); err != nil {
+			return nil, cluster.Explain(err, v1.ReasonApplyFailed, "delete", ref)
+		}
+		if err := awaitGone(ref, live); err != nil {
 			return nil, err
 		}
-		if live != nil {
-			return nil, cause.Poll("the last run of the %s hook %s to go.", event, ref)
-		}
+		live = nil
 	}
 	object := hook.Object.DeepCopy()
 	a.owner().Mark(object)

@@ -14,6 +14,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/crdsafety"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
 	"github.com/operatormanager/operator-manager/pkg/internal/render"
@@ -35,6 +36,11 @@ type draft struct {
 	crds    []crd.Definition
 	// crdActions says what will be done with each CRD, by name.
 	crdActions map[string]crd.Action
+	// transitions say how each CRD that changes stands until the revision is healthy, by name.
+	transitions map[string]crd.Transition
+	safety      crdsafety.Report
+	// undoes is set for a rollback.
+	undoes *record.Undone
 	// live is the metadata of the objects that the checks have read. A missing object is nil.
 	live map[manifest.Ref]*metav1.PartialObjectMetadata
 }

@@ -57,9 +57,11 @@ type Release struct {
 	// valueSecrets come from the Operator's Secrets, and chartSecrets from those that the chart renders or looks up.
 	valueSecrets, chartSecrets cause.Secrets
 
-	summaries map[types.UID]*Summary
-	attempt   *attempt
-	teardown  *uninstall
+	summaries    map[types.UID]*Summary
+	attempt      *attempt
+	teardown     *uninstall
+	drift        driftWatch
+	requirements map[v1.Requirement]*requirement
 	// namespaceSet is the generation and namespace for which namespaceMetadata was last applied.
 	namespaceSet namespaceStamp
 }

@@ -33,7 +33,7 @@ func (r *Release) Repair(ctx context.Context, head record.Head, summary *Summary
 	if a.progress.Operator != r.operator.UID {
 		a.progress.Operator, a.progress.Ended, a.progress.Message = r.operator.UID, time.Now(), "Took over the deployed revision"
 	}
-	a.progress.Repairing = false
+	a.progress.Repairing, r.drift = false, driftWatch{}
 	return a.save(ctx)
 }
 

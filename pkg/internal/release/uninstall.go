@@ -28,6 +28,9 @@ type uninstall struct {
 	inventory manifest.Inventory
 	// gone saves asking again about objects that have been deleted.
 	gone sets.Set[manifest.Ref]
+	// detached are the CRDs that do not need the release's webhook, and cursors say how far the others have got.
+	detached sets.Set[string]
+	cursors  map[string]string
 
 	policy v1.DeletionPolicy
 	plan   teardown.Plan
@@ -39,11 +42,6 @@ type uninstall struct {
 // Uninstall carries out a deletion policy. It returns nil when all is done.
 // Without handOver, the CRDs keep their writer, for when all Operators go at once.
 func (r *Release) Uninstall(ctx context.Context, policy v1.DeletionPolicy, handOver bool) error {
-	if head := r.History().Latest(); head.Progress != nil && head.Status.IsPending() {
-		if err := r.Stop(ctx, head, "the Operator was deleted"); err != nil {
-			return err
-		}
-	}
 	u, err := r.planUninstall(ctx, policy)
 	if err != nil {
 		return err
@@ -59,6 +57,7 @@ func (r *Release) Uninstall(ctx context.Context, policy v1.DeletionPolicy, handO
 		func() error { return u.clearInstances(ctx) },
 		func() error { return u.runDeleteHooks(ctx, record.PhasePreHooks, record.PhasePostHooks) },
 		removing(u.plan.CustomResources),
+		func() error { return u.detachCRDs(ctx) },
 		removing(u.plan.Registrations),
 		removing(u.plan.Workloads),
 		removing(u.plan.Rest),
@@ -73,8 +72,11 @@ func (r *Release) Uninstall(ctx context.Context, policy v1.DeletionPolicy, handO
 }
 
 func (r *Release) planUninstall(ctx context.Context, policy v1.DeletionPolicy) (*uninstall, error) {
+	if err := r.StopPending(ctx, "the Operator was deleted"); err != nil {
+		return nil, err
+	}
 	if r.teardown == nil {
-		r.teardown = &uninstall{Release: r, gone: sets.New[manifest.Ref]()}
+		r.teardown = &uninstall{Release: r, gone: sets.New[manifest.Ref](), detached: sets.New[string](), cursors: map[string]string{}}
 	}
 	u, history := r.teardown, r.History()
 	listed, err := r.everything(ctx, history)
@@ -91,7 +93,7 @@ func (r *Release) planUninstall(ctx context.Context, policy v1.DeletionPolicy) (
 	u.inventory = append(manifest.Inventory{}, listed.Union(u.inventory)...)
 	u.policy, u.stayed = policy, map[string][]string{}
 	u.plan = teardown.NewPlan(u.inventory.Where(func(item manifest.Item) bool { return !isCRD(item) }), policy, r.Cluster.APIs.Custom)
-	return u, u.judgeCRDs(ctx)
+	return u, u.weighCRDs(ctx)
 }
 
 // removeAll deletes the objects, and waits until they have gone.
@@ -126,7 +128,7 @@ func (u *uninstall) runDeleteHooks(ctx context.Context, phase, next record.Phase
 	if c := cause.From(err); c != nil && c.Class().Failed() {
 		a.progress.Started, a.progress.HooksDone, a.running = time.Now(), 0, runningHook{}
 		return inOrder(func() error { return a.save(ctx) }, func() error {
-			return cause.New(v1.ReasonHookFailed, "%v. To delete the Operator and leave its release, set deletionPolicy: Orphan.", c)
+			return cause.New(v1.ReasonHookFailed, "%v. To finish the deletion without hooks, set disableHooks: true.", c)
 		})
 	}
 	return err
@@ -135,7 +137,7 @@ func (u *uninstall) runDeleteHooks(ctx context.Context, phase, next record.Phase
 // deleteAttempt gives the attempt that runs the delete hooks, or nil if there are none to run.
 func (u *uninstall) deleteAttempt(ctx context.Context) (*attempt, error) {
 	head, summary, err := u.Latest(ctx)
-	if err != nil || summary == nil || !summary.hasDeleteHooks || head.Status == record.Uninstalled || u.terminating(head.Namespace) {
+	if err != nil || summary == nil || !summary.hasDeleteHooks || u.operator.Spec.DisableHooks || head.Status == record.Uninstalled || u.terminating(head.Namespace) {
 		return nil, err
 	}
 	if head.Progress != nil && head.Progress.Action == v1.ActionDelete && head.Progress.Operator == u.operator.UID {

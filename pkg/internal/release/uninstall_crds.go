@@ -33,8 +33,8 @@ func (e *Engine) DeletionPolicy(operator *v1.Operator) v1.DeletionPolicy {
 	return cmp.Or(operator.Spec.DeletionPolicy, e.DefaultDeletionPolicy)
 }
 
-// judgeCRDs gathers, afresh in each pass, what decides whether each CRD goes.
-func (u *uninstall) judgeCRDs(ctx context.Context) error {
+// weighCRDs gathers, afresh in each pass, what decides whether each CRD goes.
+func (u *uninstall) weighCRDs(ctx context.Context) error {
 	u.crds = nil
 	for _, item := range u.inventory.Where(isCRD) {
 		// Users are read before the CRD: a writer hands over before it goes, so one of the two reads shows it.

@@ -3,21 +3,38 @@ package release
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
-	apihelpers "k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/teardown"
 )
+
+// ClearInstances is the first step of Uninstall alone, for an Operator that is deleted as one of a set.
+func (r *Release) ClearInstances(ctx context.Context, policy v1.DeletionPolicy) error {
+	u, err := r.planUninstall(ctx, policy)
+	if err != nil {
+		return err
+	}
+	return u.clearInstances(ctx)
+}
+
+// HasInstances says whether ClearInstances has any to delete.
+func (r *Release) HasInstances(ctx context.Context, policy v1.DeletionPolicy) (bool, error) {
+	u, err := r.planUninstall(ctx, policy)
+	if err != nil {
+		return false, err
+	}
+	users, own, err := u.listInstances(ctx, u.goingCRDs())
+	return len(users)+len(own) > 0, err
+}
 
 // clearInstances is the step that must be over before the operator may go.
 func (u *uninstall) clearInstances(ctx context.Context) error {
@@ -124,7 +141,7 @@ func (r *Release) instancesOf(ctx context.Context, name, namespace string) ([]te
 }
 
 // resourceOf finds where a CRD's instances are served. "There are none" must not rest on discovery, which lags,
-// so it reads the CRD itself. The storage version needs no conversion webhook.
+// so it reads the CRD itself.
 func (r *Release) resourceOf(ctx context.Context, name string) (resource cluster.Resource, served bool, err error) {
 	if resource, served := r.Cluster.APIs.Catalog().OfCRD(name); served {
 		return resource, true, nil
@@ -133,14 +150,6 @@ func (r *Release) resourceOf(ctx context.Context, name string) (resource cluster
 	if definition == nil {
 		return resource, false, err
 	}
-	version, err := apihelpers.GetCRDStorageVersion(definition)
-	if err != nil {
-		return resource, false, fmt.Errorf("CRD %s: %w", name, err)
-	}
-	spec := definition.Spec
-	return cluster.Resource{
-		GroupVersionResource: schema.GroupVersionResource{Group: spec.Group, Version: version, Resource: spec.Names.Plural},
-		Kind:                 schema.GroupKind{Group: spec.Group, Kind: spec.Names.Kind},
-		Namespaced:           spec.Scope == "Namespaced",
-	}, true, nil
+	version := crd.Readable(definition)
+	return cluster.ResourceOf(definition, version), version != "", nil
 }

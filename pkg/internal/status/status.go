@@ -65,10 +65,22 @@ func (d Draft) Set(reason, message string) {
 	d.set(reason, message, "")
 }
 
+// Failure is a failed attempt.
+type Failure struct {
+	Reason, Message string
+	At              time.Time
+	RolledBack      bool
+}
+
 // Fail reports and counts a failure of the given inputs.
-func (d Draft) Fail(reason, message string, at time.Time, round v1.Round) {
-	verdict := retry.Judge(d.operator.Spec.Retry, d.Attempts, reason, at)
-	if reason != v1.ReasonRenderFailed {
+func (d Draft) Fail(failure Failure, round v1.Round) {
+	policy := d.operator.Spec.Retry
+	if failure.RolledBack {
+		// Production must not flip between two versions for ever.
+		policy.CoolDown = &metav1.Duration{}
+	}
+	verdict := retry.Judge(policy, d.Attempts, failure.Reason, failure.At)
+	if failure.Reason != v1.ReasonRenderFailed {
 		// Only templates look at the cluster's APIs.
 		round.APIs = ""
 	}
@@ -79,7 +91,7 @@ func (d Draft) Fail(reason, message string, at time.Time, round v1.Round) {
 	if !verdict.Next.IsZero() {
 		d.NextAttemptTime = &metav1.Time{Time: verdict.Next}
 	}
-	d.set(reason, message, verdict.Stalled)
+	d.set(failure.Reason, failure.Message, verdict.Stalled)
 }
 
 // NewRound forgets the failures so far.
@@ -94,6 +106,18 @@ func (d Draft) NewRound() {
 func (d Draft) SetSource(reason, message string) {
 	d.setCondition(v1.ConditionSourceAvailable, reason == v1.ReasonFetched, reason, message)
 }
+
+// SetDrift reports what has drifted and was left so. An empty message means nothing has.
+func (d Draft) SetDrift(message string) {
+	if message == "" {
+		d.setCondition(v1.ConditionDrifted, false, v1.ReasonInSync, "")
+	} else {
+		d.setCondition(v1.ConditionDrifted, true, v1.ReasonDrifted, message)
+	}
+}
+
+// ClearDrift says nothing about drift.
+func (d Draft) ClearDrift() { meta.RemoveStatusCondition(&d.Conditions, v1.ConditionDrifted) }
 
 func (d Draft) set(reason, message, stalled string) {
 	d.Status = d.stateOf(reason)

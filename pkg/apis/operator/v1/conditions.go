@@ -5,6 +5,7 @@ const (
 	ConditionReady           = "Ready"
 	ConditionReconciling     = "Reconciling"
 	ConditionStalled         = "Stalled"
+	ConditionDrifted         = "Drifted"
 	ConditionSourceAvailable = "SourceAvailable"
 )
 
@@ -16,6 +17,7 @@ const (
 	ReasonSourceNotFound       = "SourceNotFound"
 	ReasonNamespaceTerminating = "NamespaceTerminating"
 	ReasonMissingAPI           = "MissingAPI"
+	ReasonDependencyNotReady   = "DependencyNotReady"
 	ReasonSuspended            = "Suspended"
 
 	ReasonFetchFailed = "FetchFailed"
@@ -30,6 +32,8 @@ const (
 	ReasonVerificationFailed = "VerificationFailed"
 
 	ReasonOwnershipConflict = "OwnershipConflict"
+	ReasonUnsafeCRDChange   = "UnsafeCRDChange"
+	ReasonDependencyCycle   = "DependencyCycle"
 
 	ReasonUnhealthy = "Unhealthy"
 
@@ -38,6 +42,9 @@ const (
 
 	// ReasonRetriesExhausted is a reason of Stalled. Ready keeps the cause.
 	ReasonRetriesExhausted = "RetriesExhausted"
+	// ReasonDrifted and ReasonInSync are the reasons of Drifted.
+	ReasonDrifted = "Drifted"
+	ReasonInSync  = "InSync"
 	// ReasonFetched is the reason of a true SourceAvailable.
 	ReasonFetched = "Fetched"
 )

@@ -138,6 +138,64 @@ type OperatorSpec struct {
 	// +optional
 	CRDs CRDPolicy `json:"crds,omitempty"`
 
+	// DependsOn names the Operators that must be ready before this one is installed or upgraded,
+	// and that are uninstalled only after it.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=63
+	// +kubebuilder:validation:items:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	// +listType=set
+	// +optional
+	DependsOn []string `json:"dependsOn,omitempty"`
+
+	// ReadyWhen lists states of other objects that Ready also waits for, such as a storage cluster being healthy.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	ReadyWhen []Requirement `json:"readyWhen,omitempty"`
+
+	// Rollback says whether a failed upgrade returns to the last good revision. CRDs stay as they are.
+	// +kubebuilder:default=true
+	// +optional
+	Rollback *bool `json:"rollback,omitempty"`
+
+	// CRDSafety is Enforce to refuse a change of a CRD by which an existing instance would lose a field, or become
+	// invalid or unreadable. Warn applies it, with a warning Event.
+	// +kubebuilder:default=Enforce
+	// +optional
+	CRDSafety CRDSafety `json:"crdSafety,omitempty"`
+
+	// Drift is Correct to restore a released object that is edited or deleted, Report to only set the Drifted condition, or Ignore.
+	// +kubebuilder:default=Correct
+	// +optional
+	Drift DriftPolicy `json:"drift,omitempty"`
+
+	// DriftIgnore lists objects and fields whose drift is neither corrected nor reported.
+	// +listType=atomic
+	// +optional
+	DriftIgnore []DriftExemption `json:"driftIgnore,omitempty"`
+
+	// Adopt takes over the Helm release of the same name, and objects that no release holds. It never takes from
+	// a live Operator, but inherits the release when that Operator is deleted.
+	// +kubebuilder:default=false
+	// +optional
+	Adopt bool `json:"adopt,omitempty"`
+
+	// Recreate replaces an object whose immutable field the chart changes. It never replaces a CRD, Namespace, volume,
+	// kept object or custom resource.
+	// +kubebuilder:default=false
+	// +optional
+	Recreate bool `json:"recreate,omitempty"`
+
+	// Test runs the chart's test hooks after each install or upgrade. A failed test fails the attempt.
+	// +kubebuilder:default=false
+	// +optional
+	Test bool `json:"test,omitempty"`
+
+	// DisableHooks runs no hooks, in a deletion either.
+	// +kubebuilder:default=false
+	// +optional
+	DisableHooks bool `json:"disableHooks,omitempty"`
+
 	// DeletionPolicy says what deleting this Operator does. Delete removes the instances of its CRDs, then everything else.
 	// Protect waits while users have instances, then acts as KeepResources. KeepResources removes the operator and leaves
 	// CRDs, instances, volumes and Namespaces. Orphan leaves everything running.

@@ -13,7 +13,7 @@ type OperatorStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, Reconciling, Stalled and SourceAvailable. The reason of Ready is the cause,
+	// Conditions are Ready, Reconciling, Stalled, Drifted and SourceAvailable. The reason of Ready is the cause,
 	// and its message says what to do.
 	// +listType=map
 	// +listMapKey=type

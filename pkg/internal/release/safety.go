@@ -1,0 +1,124 @@
+package release
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/crdsafety"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
+)
+
+// judgeCRDs plans the transition of each CRD that the draft changes, and judges it against the instances that exist.
+// One CRD and one page of instances are in memory at a time.
+func (r *Release) judgeCRDs(ctx context.Context, d *draft) error {
+	d.transitions = map[string]crd.Transition{}
+	for _, definition := range d.crds {
+		if d.crdActions[definition.Name] != crd.Update {
+			continue
+		}
+		live, err := r.Cluster.GetCRD(ctx, definition.Name)
+		if live == nil {
+			return cluster.Explain(orStale(err), v1.ReasonApplyFailed, "read", crdRef(definition.Name))
+		}
+		next, err := definition.Typed()
+		if err != nil {
+			return err
+		}
+		transition := crd.NewTransition(live, next)
+		if d.transitions[definition.Name] = transition; transition.Retirement.Name != "" {
+			d.revision.Note.Retire = append(d.revision.Note.Retire, transition.Retirement)
+		}
+		for _, check := range crdsafety.Checks(live, next) {
+			if err := r.judgeInstances(ctx, d, cluster.ResourceOf(live, check.Version), check, next); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func orStale(err error) error {
+	if err == nil {
+		return cluster.ErrStale
+	}
+	return err
+}
+
+func (r *Release) judgeInstances(ctx context.Context, d *draft, resource cluster.Resource, check crdsafety.Check, next *apiextensionsv1.CustomResourceDefinition) error {
+	pruned := d.revision.Note.Leftovers.Where(func(item manifest.Item) bool { return !item.HoldsData() && !item.Hook }).Refs()
+	rendered := slices.DeleteFunc(slices.Clone(d.objects), func(object *unstructured.Unstructured) bool {
+		return manifest.RefOf(object).GroupKind() != resource.Kind
+	})
+	judge := func(instance *unstructured.Unstructured) ([]crdsafety.Harm, error) {
+		ref := manifest.RefOf(instance)
+		if i := slices.IndexFunc(rendered, func(object *unstructured.Unstructured) bool { return manifest.RefOf(object) == ref }); i >= 0 {
+			return crdsafety.NewSchema(next, rendered[i].GroupVersionKind().Version).JudgeRendered(ctx, rendered[i])
+		}
+		if pruned.Has(ref) {
+			return nil, nil
+		}
+		return check.Judge(ctx, instance)
+	}
+
+	for cursor := ""; ; {
+		instances, following, err := r.Cluster.Page(ctx, resource, cursor)
+		if err != nil {
+			return cluster.Explain(err, v1.ReasonApplyFailed, "check the instances of", crdRef(next.Name))
+		}
+		for i := range instances {
+			instance := &instances[i]
+			harms, err := judge(instance)
+			if err != nil && ctx.Err() == nil {
+				return cause.New(v1.ReasonInvalidChart, "The schema of %s is not valid: %v. Use another version of the chart, or correct it.", crdRef(next.Name), err)
+			} else if err != nil {
+				return err
+			}
+			d.safety.Add(crdsafety.Finding{Instance: manifest.RefOf(instance), UID: instance.GetUID(), Generation: instance.GetGeneration(), Harms: harms})
+		}
+		if cursor = following; cursor == "" {
+			return nil
+		}
+	}
+}
+
+// enforceSafety refuses a draft that harms instances, unless the spec only wants a warning.
+func (r *Release) enforceSafety(d *draft) error {
+	unsafe := &d.safety.Unsafe
+	if unsafe.Count() == 0 || r.operator.Spec.CRDSafety == v1.CRDSafetyWarn {
+		return nil
+	}
+	refusal := cause.New(v1.ReasonUnsafeCRDChange,
+		"The CRDs of chart version %s would harm %s: %v. Edit or delete what is named, and this goes on by itself. To accept the loss, set crdSafety: Warn.",
+		d.revision.Chart().Version, countInstances(unsafe), unsafe)
+	first := unsafe.Examples[0]
+	refusal.Holds = func(ctx context.Context) bool {
+		now, err := r.Cluster.Get(ctx, first.Instance)
+		return err == nil && now != nil && now.UID == first.UID && now.Generation == first.Generation
+	}
+	return refusal
+}
+
+// warnOfHarm tells of the harm that an attempt goes on with.
+func (r *Release) warnOfHarm(d *draft) error {
+	for _, tally := range []*crdsafety.Tally{&d.safety.Unsafe, &d.safety.Warnings} {
+		if tally.Count() > 0 {
+			r.warn(v1.ReasonUnsafeCRDChange, "The CRDs of chart version %s are applied, although they affect %s: %v.", d.revision.Chart().Version, countInstances(tally), tally)
+		}
+	}
+	return nil
+}
+
+func countInstances(tally *crdsafety.Tally) string {
+	if tally.Count() == 1 {
+		return "1 instance"
+	}
+	return fmt.Sprintf("%d instances", tally.Count())
+}
