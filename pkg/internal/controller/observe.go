@@ -33,7 +33,7 @@ type observation struct {
 // observe gathers the facts, and brings the status up to date with the records. It writes nothing.
 func (p *pass) observe(ctx context.Context, salt types.UID) (*observation, error) {
 	seen := &observation{Facts: lifecycle.Facts{Suspended: p.operator.Spec.Suspend}}
-	repairAsked := p.retryAsked() && (p.status.Status == v1.StateDegraded || meta.IsStatusConditionTrue(p.status.Conditions, v1.ConditionDrifted))
+	repairAsked := p.retryAsked() && (p.status.Status == v1.StateDegraded || p.drifted())
 	credentials, err := p.credentialsRound(ctx, salt)
 	if err != nil {
 		return nil, err
@@ -132,6 +132,10 @@ func (p *pass) roundOf(digests record.Inputs, salt types.UID) v1.Round {
 		round.Values = fingerprint(string(salt) + digests.Values)
 	}
 	return round
+}
+
+func (p *pass) drifted() bool {
+	return meta.IsStatusConditionTrue(p.status.Conditions, v1.ConditionDrifted)
 }
 
 func (p *pass) retryAsked() bool {

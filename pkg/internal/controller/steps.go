@@ -149,6 +149,10 @@ func (p *pass) tend(ctx context.Context, seen *observation, result error) error 
 	case len(left) == 0:
 		p.status.SetDrift("")
 	default:
+		if !p.drifted() {
+			// Until the condition is written, no watch reports a further change of what has drifted.
+			p.wakeBy(time.Now())
+		}
 		p.status.SetDrift(p.release.Message(cause.New(v1.ReasonDrifted,
 			"%s. To restore all, give the annotation %s a new value; to allow a change, list it in spec.driftIgnore.", cause.List(left), v1.RetryAnnotation)))
 	}

@@ -61,12 +61,12 @@ func (r *Release) Tend(ctx context.Context, head record.Head, summary *Summary) 
 		return nil, err
 	}
 	if signature != r.drift.examined {
-		left, err := r.examine(ctx, head)
-		if err != nil {
+		// The signature from before, so that a change in the meantime brings another look.
+		r.drift.examined = signature
+		if r.drift.left, err = r.examine(ctx, head); err != nil {
+			r.drift.examined = 0
 			return nil, err
 		}
-		// The signature from before: a change in the meantime, a correction included, brings another look.
-		r.drift.examined, r.drift.left = signature, left
 	}
 	left := r.drift.left
 	if r.MissesCRD(summary) {
@@ -187,6 +187,8 @@ func (r *Release) correct(ctx context.Context, head record.Head, desired *unstru
 	if _, err := r.apply(ctx, desired, live); err != nil {
 		return err
 	}
+	// The same edit may come again before the next pass, and would leave the signature as it was.
+	r.drift.examined = 0
 	r.warn(eventDriftCorrected, "%s %s, and has been restored.", manifest.RefOf(desired), how)
 	return nil
 }

@@ -1,0 +1,64 @@
+package readiness
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+func parse(t *testing.T, text string) *unstructured.Unstructured {
+	t.Helper()
+	encoded, err := yaml.YAMLToJSON([]byte(text))
+	require.NoError(t, err)
+	object := &unstructured.Unstructured{}
+	require.NoError(t, object.UnmarshalJSON(encoded))
+	return object
+}
+
+func TestOf(t *testing.T) {
+	workload := func(kind, status string) string {
+		return "{apiVersion: apps/v1, kind: " + kind + ", metadata: {generation: 2}, spec: {replicas: 2}, status: {" + status + "}}"
+	}
+	const (
+		allUp     = "replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2, "
+		available = "conditions: [{type: Available, status: 'True'}]"
+	)
+	for name, test := range map[string]struct {
+		object               string
+		available, rolledOut bool
+	}{
+		"rolled out":             {workload("Deployment", "observedGeneration: 2, "+allUp+available), true, true},
+		"status of an old spec":  {workload("Deployment", "observedGeneration: 1, "+allUp+available), true, false},
+		"within maxUnavailable":  {workload("Deployment", "observedGeneration: 2, availableReplicas: 1, "+available), true, false},
+		"available of no pods":   {workload("Deployment", "observedGeneration: 2, "+available), false, false},
+		"a rolling StatefulSet":  {workload("StatefulSet", "observedGeneration: 2, availableReplicas: 1, updatedReplicas: 1"), true, false},
+		"a StatefulSet lost one": {workload("StatefulSet", "observedGeneration: 2, availableReplicas: 1, updatedReplicas: 2"), false, false},
+		"no replicas":            {"{apiVersion: apps/v1, kind: Deployment, spec: {replicas: 0}}", true, true},
+		"a new APIService":       {"{apiVersion: apiregistration.k8s.io/v1, kind: APIService}", false, false},
+		"a served APIService":    {"{apiVersion: apiregistration.k8s.io/v1, kind: APIService, status: {" + available + "}}", true, true},
+	} {
+		state := Of(parse(t, test.object))
+		assert.Equal(t, [2]bool{test.available, test.rolledOut}, [2]bool{state.Available, state.RolledOut}, name)
+	}
+}
+
+func TestExpressions(t *testing.T) {
+	object := parse(t, "{apiVersion: v1, kind: Widget, status: {ready: 2, password: hunter2}}")
+	for text, want := range map[string]string{
+		"self.status.ready >= 2":         "<nil>",
+		"self.status.ready > 2":          "it is not true",
+		"self.status.ready":              "it is not true",
+		"self.status.phase == 'Ready'":   "no such key: phase",
+		"int(self.status.password) == 1": "it cannot be evaluated",
+	} {
+		expression, err := Compile(text)
+		require.NoError(t, err)
+		assert.Equal(t, want, fmt.Sprint(expression.Check(object)), text)
+	}
+	_, err := Compile("1 + 1")
+	assert.ErrorContains(t, err, "not true or false")
+}

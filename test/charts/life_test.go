@@ -1,0 +1,155 @@
+//go:build corpus
+
+package charts
+
+import (
+	"cmp"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/operatormanager/operator-manager/hack/tools"
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	h "github.com/operatormanager/operator-manager/test/harness"
+)
+
+func TestFamilies(t *testing.T) {
+	t.Parallel()
+	for _, f := range families {
+		t.Run(f.name, func(t *testing.T) {
+			t.Parallel()
+			var byHelm []snapshot
+			if t.Run("installed by Helm and adopted", func(t *testing.T) { byHelm = f.withHelm(newCase(t)) }) {
+				t.Run("installed by the manager", func(t *testing.T) { f.withManager(newCase(t), byHelm) })
+			}
+		})
+	}
+}
+
+func (f family) prepare(c *h.Case) {
+	c.T.Helper()
+	if f.needs != "" {
+		create(c, "needed", f.needs, "namespace: needed").AwaitReady()
+	}
+}
+
+// withHelm installs and upgrades with the CLI, and then adopts. It gives what each version left in the cluster.
+func (f family) withHelm(c *h.Case) (snapshots []snapshot) {
+	c.T.Helper()
+	f.prepare(c)
+	var archive string
+	for i, version := range f.versions {
+		archive = f.name + "-" + version
+		path := filepath.Join(c.CorpusDir(), archive+".tgz")
+		if i > 0 {
+			replaceCRDs(c, path)
+		}
+		c.Helm("upgrade --install $ID -n $ID --create-namespace --wait -f", valuesFile(c, archive), path)
+		taken := take(c)
+		taken.random = randomFields(c, path, valuesFile(c, archive))
+		snapshots = append(snapshots, taken)
+	}
+
+	workloads := workloadGenerations(c)
+	create(c, "$ID", archive, append(slices.Clone(f.fields), "adopt: true")...).AwaitRevision(len(f.versions) + 1)
+	assert.Equal(c.T, workloads, workloadGenerations(c), "adoption restarts no pod")
+	return snapshots
+}
+
+// workloadGenerations names the ReplicaSets and ControllerRevisions, of which a changed pod template makes a new one.
+func workloadGenerations(c *h.Case) string {
+	c.T.Helper()
+	return c.Kubectl("get replicasets,controllerrevisions -n $ID -o name")
+}
+
+// replaceCRDs does what Helm leaves to its users before an upgrade.
+func replaceCRDs(c *h.Case, archive string) {
+	c.T.Helper()
+	dir := c.T.TempDir()
+	require.NoError(c.T, exec.CommandContext(c.T.Context(), "tar", "-xzf", archive, "-C", dir).Run())
+	for _, pattern := range []string{"*/crds", "*/charts/*/crds"} {
+		folders, err := filepath.Glob(filepath.Join(dir, pattern))
+		require.NoError(c.T, err)
+		for _, folder := range folders {
+			c.Kubectl("delete --ignore-not-found -f", folder)
+			require.NoError(c.T, c.Cluster.InstallCRDs(c.T.Context(), folder))
+		}
+	}
+}
+
+func (f family) withManager(c *h.Case, byHelm []snapshot) {
+	c.T.Helper()
+	f.prepare(c)
+	var (
+		operator *h.Operator
+		users    *unstructured.Unstructured
+	)
+	for i, version := range f.versions {
+		operator = create(c, "$ID", f.name+"-"+version, f.fields...)
+		ready := operator.AwaitRevision(i + 1)
+		assert.Len(c.T, ready.Status.History, i+1, "each version takes one attempt")
+		assert.Equal(c.T, metav1.ConditionFalse, h.Condition(ready, v1.ConditionDrifted).Status)
+		assert.Empty(c.T, byHelm[i].differences(take(c)), "version %s", version)
+		if i == 0 && f.instance != "" {
+			users = &unstructured.Unstructured{}
+			require.NoError(c.T, yaml.Unmarshal([]byte(f.instance), users))
+			c.Apply(f.instance)
+			users.SetUID(c.Get(users.GetAPIVersion() + " " + users.GetKind() + " default/users").GetUID())
+		}
+	}
+	if users != nil {
+		now := c.Get(cmp.Or(f.last, users.GetAPIVersion()) + " " + users.GetKind() + " default/users")
+		assert.Equal(c.T, users.GetUID(), now.GetUID())
+		assert.Subset(c.T, flatten(now.Object["spec"]), flatten(users.Object["spec"]))
+	}
+	assert.NotContains(c.T, strings.Join(operator.Events(c.T), "\n"), "DriftCorrected")
+	operator.Retry().AwaitRevision(len(f.versions))
+
+	f.useHelm(c, operator)
+	operator.Delete()
+	assert.Empty(c.T, leftovers(c))
+}
+
+// useHelm has both CLIs read, roll back and uninstall the manager's release, which the manager then installs again.
+func (f family) useHelm(c *h.Case, operator *h.Operator) {
+	c.T.Helper()
+	for _, tool := range []string{tools.Helm3, tools.Helm4} {
+		helm := func(line string) string { return c.Run(tool, line+" -n $ID") }
+		revision := operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended).Status.Revision
+		chart := f.name + "-" + f.versions[len(f.versions)-1]
+		assert.Contains(c.T, helm("list"), chart)
+		assert.Contains(c.T, helm("status $ID"), "STATUS: deployed")
+		assert.Contains(c.T, helm("history $ID"), chart)
+		assert.Contains(c.T, helm("get all $ID"), "MANIFEST:")
+		assert.Contains(c.T, helm(fmt.Sprint("rollback $ID ", max(revision-1, 1))), "Rollback was a success")
+		assert.Contains(c.T, helm("uninstall $ID"), "uninstalled")
+		for _, name := range operator.Get().Status.CustomResourceDefinitions {
+			c.Present("CustomResourceDefinition " + name)
+		}
+		operator.Edit("suspend: false").AwaitRevision(1)
+	}
+}
+
+// leftovers names what is still there of the release, and is not marked keep by its chart.
+func leftovers(c *h.Case) (names []string) {
+	c.T.Helper()
+	for _, object := range list(c, v1.OperatorLabel+"="+c.ID) {
+		kept := object.GetAnnotations()["helm.sh/resource-policy"] == "keep"
+		if object.GetKind() == "CustomResourceDefinition" {
+			kept = object.GetAnnotations()[v1.Group+"/keep"] == "true"
+		}
+		if !kept {
+			names = append(names, keyOf(&object))
+		}
+	}
+	return names
+}
