@@ -62,6 +62,12 @@ spec:
           spec:
             description: Spec says which chart to run, and how.
             properties:
+              adopt:
+                default: false
+                description: |-
+                  Adopt takes over the Helm release of the same name, and objects that no release holds. It never takes from
+                  a live Operator, but inherits the release when that Operator is deleted.
+                type: boolean
               chart:
                 description: Chart is the chart's name in the Helm repository at chartURL.
                 maxLength: 253
@@ -80,6 +86,15 @@ spec:
                     a ConfigMap (name, namespace:name or configmap://namespace/name[/key])
                     or a local path (/charts/x or file:///charts/x.tgz)
                   rule: self.matches('^(https?://[^/?#\\s]+\\S*|oci://[^/?#@\\s]+/[a-z0-9._/-]+(:[A-Za-z0-9_][A-Za-z0-9._+-]*)?(@sha256:[0-9a-f]{64})?|(file://)?/.+|configmap://[a-z0-9-]+/[a-z0-9.-]+(/[A-Za-z0-9._-]+)?|([a-z0-9-]+:)?[a-z0-9][a-z0-9.-]*)$')
+              crdSafety:
+                default: Enforce
+                description: |-
+                  CRDSafety is Enforce to refuse a change of a CRD by which an existing instance would lose a field, or become
+                  invalid or unreadable. Warn applies it, with a warning Event.
+                enum:
+                - Enforce
+                - Warn
+                type: string
               crds:
                 default: Manage
                 description: CRDs is Manage to install, upgrade and delete the chart's
@@ -100,11 +115,63 @@ spec:
                 - KeepResources
                 - Orphan
                 type: string
+              dependsOn:
+                description: |-
+                  DependsOn names the Operators that must be ready before this one is installed or upgraded,
+                  and that are uninstalled only after it.
+                items:
+                  maxLength: 63
+                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: set
               digest:
                 description: Digest is the SHA-256 that the chart's archive must have,
                   as sha256:HEX. status.chart.digest shows the deployed one.
                 pattern: ^sha256:[0-9a-f]{64}$
                 type: string
+              disableHooks:
+                default: false
+                description: DisableHooks runs no hooks, in a deletion either.
+                type: boolean
+              drift:
+                default: Correct
+                description: Drift is Correct to restore a released object that is
+                  edited or deleted, Report to only set the Drifted condition, or
+                  Ignore.
+                enum:
+                - Correct
+                - Report
+                - Ignore
+                type: string
+              driftIgnore:
+                description: DriftIgnore lists objects and fields whose drift is neither
+                  corrected nor reported.
+                items:
+                  description: DriftExemption names what drift detection leaves out.
+                  properties:
+                    kind:
+                      description: Kind is the kind of the objects.
+                      minLength: 1
+                      type: string
+                    name:
+                      description: Name is the name of the object. Without it, all
+                        objects of the kind are meant.
+                      type: string
+                    paths:
+                      description: Paths are JSON pointers to fields, such as /spec/replicas.
+                        Without them, the whole object is meant.
+                      items:
+                        pattern: ^/
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - kind
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               interval:
                 default: 10m
                 description: Interval is how often a remote or local source is checked
@@ -202,6 +269,57 @@ spec:
                 default: false
                 description: PlainHTTP reaches an OCI registry without TLS.
                 type: boolean
+              readyWhen:
+                description: ReadyWhen lists states of other objects that Ready also
+                  waits for, such as a storage cluster being healthy.
+                items:
+                  description: Requirement is a state of another object that Ready
+                    waits for.
+                  properties:
+                    apiVersion:
+                      description: APIVersion is the object's group and version, such
+                        as ceph.rook.io/v1.
+                      maxLength: 317
+                      pattern: ^([a-z0-9.-]+/)?[a-z0-9]+$
+                      type: string
+                    expression:
+                      description: Expression is a CEL expression that must be true
+                        of the object, self, such as self.status.phase == 'Ready'.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    kind:
+                      description: Kind is the object's kind.
+                      maxLength: 63
+                      pattern: ^[A-Za-z][A-Za-z0-9]*$
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      maxLength: 253
+                      pattern: ^[^/%\s]+$
+                      type: string
+                    namespace:
+                      description: Namespace is the object's namespace. It defaults
+                        to the release namespace, and means nothing for a cluster-scoped
+                        kind.
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - apiVersion
+                  - expression
+                  - kind
+                  - name
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              recreate:
+                default: false
+                description: |-
+                  Recreate replaces an object whose immutable field the chart changes. It never replaces a CRD, Namespace, volume,
+                  kept object or custom resource.
+                type: boolean
               retry:
                 default: {}
                 description: Retry bounds how often a failure is tried again.
@@ -232,6 +350,11 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              rollback:
+                default: true
+                description: Rollback says whether a failed upgrade returns to the
+                  last good revision. CRDs stay as they are.
+                type: boolean
               secretRef:
                 description: |-
                   SecretRef names a Secret for the host in chartURL. Its keys are username and password, token, .dockerconfigjson,
@@ -262,6 +385,11 @@ spec:
                 default: false
                 description: Suspend is the emergency brake. It stops the attempt
                   under way, without a rollback, and pauses repair and deletion.
+                type: boolean
+              test:
+                default: false
+                description: Test runs the chart's test hooks after each install or
+                  upgrade. A failed test fails the attempt.
                 type: boolean
               timeout:
                 default: 5m
@@ -434,7 +562,7 @@ spec:
                 type: object
               conditions:
                 description: |-
-                  Conditions are Ready, Reconciling, Stalled and SourceAvailable. The reason of Ready is the cause,
+                  Conditions are Ready, Reconciling, Stalled, Drifted and SourceAvailable. The reason of Ready is the cause,
                   and its message says what to do.
                 items:
                   description: Condition contains details for one aspect of the current
@@ -618,6 +746,8 @@ spec:
             to KeepResources, delete the Operator, and apply it again'
           rule: '(has(self.spec.name) ? self.spec.name : self.metadata.name) == (has(oldSelf.spec.name)
             ? oldSelf.spec.name : oldSelf.metadata.name)'
+        - message: an Operator cannot depend on itself
+          rule: '!has(self.spec.dependsOn) || !(self.metadata.name in self.spec.dependsOn)'
     served: true
     storage: true
     subresources:
