@@ -30,7 +30,7 @@ const (
 // ClassOf gives the class of a reason.
 func ClassOf(reason string) Class {
 	switch reason {
-	case v1.ReasonSourceNotFound, v1.ReasonNamespaceTerminating, v1.ReasonMissingAPI, v1.ReasonDependencyNotReady, v1.ReasonSuspended:
+	case v1.ReasonSourceNotFound, v1.ReasonNamespaceTerminating, v1.ReasonMissingAPI, v1.ReasonDependencyNotReady, v1.ReasonAwaitingApproval, v1.ReasonSuspended:
 		return Pending
 	case v1.ReasonFetchFailed, v1.ReasonApplyFailed, v1.ReasonHookFailed, v1.ReasonTimeout:
 		return MayPass

@@ -18,6 +18,7 @@ const (
 	ReasonNamespaceTerminating = "NamespaceTerminating"
 	ReasonMissingAPI           = "MissingAPI"
 	ReasonDependencyNotReady   = "DependencyNotReady"
+	ReasonAwaitingApproval     = "AwaitingApproval"
 	ReasonSuspended            = "Suspended"
 
 	ReasonFetchFailed = "FetchFailed"
