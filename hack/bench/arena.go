@@ -17,13 +17,14 @@ const namespace = "bench"
 
 // arena is the fresh control plane of one contender.
 type arena struct {
-	settings settings
-	dir      string
-	cluster  *localcluster.Cluster
-	admin    dynamic.Interface // for the benchmark's own requests, which count for no contender
-	older    chart
-	newer    chart
-	cleanups []func()
+	settings    settings
+	dir         string
+	cluster     *localcluster.Cluster
+	admin       dynamic.Interface // for the benchmark's own requests, which count for no contender
+	chartServer string
+	older       chart
+	newer       chart
+	cleanups    []func()
 }
 
 // inArena starts the named contender in a new arena. The logs are kept if anything fails.

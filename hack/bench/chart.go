@@ -20,6 +20,8 @@ const versionLabel = "bench.test/version"
 // chart is one version of the chart in ./chart.
 type chart struct {
 	version, archive, url string
+	// chained makes each release depend on the one before it.
+	chained bool
 }
 
 // chartKind says where the objects of one kind live.
@@ -51,6 +53,7 @@ func (a *arena) publishCharts(ctx context.Context) error {
 	archives := filepath.Join(a.dir, "charts")
 	server := httptest.NewServer(http.FileServer(http.Dir(archives)))
 	a.onClose(server.Close)
+	a.chartServer = server.URL
 	for version, published := range map[string]*chart{"1.0.0": &a.older, "1.1.0": &a.newer} {
 		source := filepath.Join(root, "hack", "bench", "chart")
 		if _, err := a.cluster.Run(ctx, tools.Helm3, "package", source, "--version", version, "--destination", archives); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,11 +51,15 @@ func startManager(ctx context.Context, arena *arena) (contender, error) {
 
 func (m *manager) install(ctx context.Context, releases []string, chart chart) error {
 	apply := func(ctx context.Context, release string) error {
+		spec := map[string]any{"chartURL": chart.url, "namespace": namespace}
+		if i := slices.Index(releases, release); chart.chained && i > 0 {
+			spec["dependsOn"] = releases[i-1 : i]
+		}
 		_, err := m.operators.Apply(ctx, release, &unstructured.Unstructured{Object: map[string]any{
 			"apiVersion": operatorResource.GroupVersion().String(),
 			"kind":       "Operator",
 			"metadata":   map[string]any{"name": release},
-			"spec":       map[string]any{"chartURL": chart.url, "namespace": namespace},
+			"spec":       spec,
 		}}, metav1.ApplyOptions{FieldManager: "bench"})
 		return err
 	}

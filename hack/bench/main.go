@@ -17,8 +17,10 @@ import (
 type scenario func(ctx context.Context, settings settings, out io.Writer) ([]target, error)
 
 var scenarios = map[string]scenario{
+	"chain":       runChain,
 	"composition": runComposition,
 	"fleet":       runFleet,
+	"safety":      runSafety,
 }
 
 var contenders = map[string]startContender{

@@ -22,11 +22,10 @@ func runChain(ctx context.Context, settings settings, out io.Writer) ([]target, 
 		for round := range chainRounds {
 			for _, length := range []int{1, chainLength} {
 				chart := arena.older
-				chart.dependsOn = map[string][]string{}
+				chart.chained = true
 				var releases []string
 				for i := range length {
-					name := fmt.Sprintf("chain-%d-%d-%d", round, length, i)
-					chart.dependsOn[name], releases = releases[max(0, i-1):], append(releases, name)
+					releases = append(releases, fmt.Sprintf("chain-%d-%d-%d", round, length, i))
 				}
 				start := time.Now()
 				if err := contender.install(ctx, releases, chart); err != nil {

@@ -11,10 +11,10 @@ import (
 )
 
 type settings struct {
-	scenarios, contenders []string
-	releases, instances   int
-	managerArgs           []string
-	idle, phaseTimeout    time.Duration
+	scenarios, contenders        []string
+	releases, instances, checked int
+	managerArgs                  []string
+	idle, phaseTimeout           time.Duration
 }
 
 func parseSettings(args []string) (settings, error) {
@@ -25,13 +25,14 @@ func parseSettings(args []string) (settings, error) {
 	managerArgs := flags.String("manager-args", "", "extra arguments for the manager, separated by spaces")
 	flags.IntVar(&parsed.releases, "releases", 200, "the number of releases")
 	flags.IntVar(&parsed.instances, "instances", 1000, "the smaller number of instances in a composition")
+	flags.IntVar(&parsed.checked, "checked", 5000, "the smaller number of instances in a check of CRD safety")
 	flags.DurationVar(&parsed.idle, "idle", 30*time.Second, "how long to watch an idle controller for writes")
 	flags.DurationVar(&parsed.phaseTimeout, "timeout", 15*time.Minute, "the limit for one phase of one contender")
 	if err := flags.Parse(args); err != nil {
 		return parsed, err
 	}
-	if parsed.releases < 1 || parsed.instances < 1 {
-		return parsed, errors.New("-releases and -instances must be at least 1")
+	if parsed.releases < 1 || parsed.instances < 1 || parsed.checked < 2 {
+		return parsed, errors.New("-releases and -instances must be at least 1, and -checked at least 2")
 	}
 	parsed.scenarios, parsed.contenders = strings.Split(*scenarioList, ","), strings.Split(*contenderList, ",")
 	parsed.managerArgs = strings.Fields(*managerArgs)

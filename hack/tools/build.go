@@ -7,7 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 )
+
+// built holds the programs that this process has compiled. Even a build with nothing to do takes a second.
+var built sync.Map
 
 // ModuleRoot returns the checkout that holds the working directory.
 func ModuleRoot() (string, error) {
@@ -24,21 +28,28 @@ func ModuleRoot() (string, error) {
 }
 
 // Build compiles a main package of this module, such as "./cmd/operator-manager", into bin/ and returns the
-// program's path. Several processes may call it at once.
+// program's path. Several processes may call it at once, and each compiles a package once.
 func Build(ctx context.Context, pkg string) (string, error) {
 	root, err := ModuleRoot()
 	if err != nil {
 		return "", err
 	}
 	name := filepath.Base(pkg)
+	program := filepath.Join(root, "bin", name)
+	if _, done := built.Load(program); done {
+		return program, nil
+	}
 	unlock, err := lock(ctx, filepath.Join(root, ".tools", "build-"+name+".lock"))
 	if err != nil {
 		return "", err
 	}
 	defer unlock()
 
-	program := filepath.Join(root, "bin", name)
-	return program, compile(ctx, root, pkg, program)
+	if err := compile(ctx, root, pkg, program); err != nil {
+		return "", err
+	}
+	built.Store(program, struct{}{})
+	return program, nil
 }
 
 func compile(ctx context.Context, module, pkg, program string) error {

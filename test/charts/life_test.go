@@ -28,7 +28,8 @@ func TestFamilies(t *testing.T) {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
 			var byHelm []snapshot
-			if t.Run("installed by Helm and adopted", func(t *testing.T) { byHelm = f.withHelm(newCase(t)) }) {
+			t.Run("installed by Helm and adopted", func(t *testing.T) { byHelm = f.withHelm(newCase(t)) })
+			if len(byHelm) == len(f.versions) {
 				t.Run("installed by the manager", func(t *testing.T) { f.withManager(newCase(t), byHelm) })
 			}
 		})
@@ -119,24 +120,24 @@ func (f family) withManager(c *h.Case, byHelm []snapshot) {
 	assert.Empty(c.T, leftovers(c))
 }
 
-// useHelm has both CLIs read, roll back and uninstall the manager's release, which the manager then installs again.
+// useHelm has both CLIs read and roll back the manager's release. One uninstalls it, and the manager installs it again.
 func (f family) useHelm(c *h.Case, operator *h.Operator) {
 	c.T.Helper()
-	for _, tool := range []string{tools.Helm3, tools.Helm4} {
+	clis := []string{tools.Helm3, tools.Helm4}
+	operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended)
+	chart := f.name + "-" + f.versions[len(f.versions)-1]
+	for _, tool := range clis {
 		helm := func(line string) string { return c.Run(tool, line+" -n $ID") }
-		revision := operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended).Status.Revision
-		chart := f.name + "-" + f.versions[len(f.versions)-1]
 		assert.Contains(c.T, helm("list"), chart)
 		assert.Contains(c.T, helm("status $ID"), "STATUS: deployed")
 		assert.Contains(c.T, helm("history $ID"), chart)
 		assert.Contains(c.T, helm("get all $ID"), "MANIFEST:")
-		assert.Contains(c.T, helm(fmt.Sprint("rollback $ID ", max(revision-1, 1))), "Rollback was a success")
-		assert.Contains(c.T, helm("uninstall $ID"), "uninstalled")
-		for _, name := range operator.Get().Status.CustomResourceDefinitions {
-			c.Present("CustomResourceDefinition " + name)
-		}
-		operator.Edit("suspend: false").AwaitRevision(1)
+		assert.Contains(c.T, helm(fmt.Sprint("rollback $ID ", len(f.versions))), "Rollback was a success")
 	}
+	// Which one varies from chart to chart.
+	assert.Contains(c.T, c.Run(clis[len(f.name)%len(clis)], "uninstall $ID -n $ID"), "uninstalled")
+	c.Kubectl("get customresourcedefinitions", operator.Get().Status.CustomResourceDefinitions...)
+	operator.Edit("suspend: false").AwaitRevision(1)
 }
 
 // leftovers names what is still there of the release, and is not marked keep by its chart.

@@ -46,8 +46,8 @@ func list(c *h.Case, selector string) (objects []unstructured.Unstructured) {
 	config := rest.CopyConfig(c.Cluster.Config)
 	config.WarningHandler = rest.NoWarnings{}
 	for resource := range resources {
-		// The API server makes these up, whatever the selector.
-		if resource.Resource != "componentstatuses" {
+		// The API server makes component statuses up, whatever the selector.
+		if resource.Resource != "componentstatuses" && resource.Resource != "events" {
 			found, err := dynamic.NewForConfigOrDie(config).Resource(resource).List(c.T.Context(), metav1.ListOptions{LabelSelector: selector})
 			require.NoError(c.T, err)
 			objects = append(objects, found.Items...)

@@ -13,6 +13,9 @@ import (
 // idleLife is how long a worker waits for more work before its memory is given back.
 const idleLife = 20 * time.Second
 
+// sparePatience is longer than a queue of small charts takes, and shorter than a large chart.
+const sparePatience = 750 * time.Millisecond
+
 var errTimedOut = errors.New("the render timed out")
 
 // Pool renders charts in a bounded number of workers.
@@ -22,7 +25,8 @@ type Pool struct {
 
 	program string
 	timeout time.Duration
-	slots   chan struct{}
+	// first is the slot that is always used, and spare are those for renders that have waited for it.
+	first, spare chan struct{}
 
 	mu     sync.Mutex
 	idle   []*process
@@ -31,17 +35,16 @@ type Pool struct {
 
 // NewPool makes a pool whose workers are the program, called with WorkerArgument.
 func NewPool(program string, size int, timeout time.Duration) *Pool {
-	return &Pool{Limits: DefaultLimits, program: program, timeout: timeout, slots: make(chan struct{}, size)}
+	return &Pool{Limits: DefaultLimits, program: program, timeout: timeout, first: make(chan struct{}, 1), spare: make(chan struct{}, size-1)}
 }
 
 // Render renders a chart.
 func (p *Pool) Render(ctx context.Context, request Request, lookup Lookup) (*Result, error) {
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	slot, err := p.acquire(ctx)
+	if err != nil {
+		return nil, err
 	}
+	defer func() { <-slot }()
 	worker, err := p.take()
 	if err != nil {
 		return nil, err
@@ -71,6 +74,23 @@ func (p *Pool) Render(ctx context.Context, request Request, lookup Lookup) (*Res
 		return nil, ctx.Err()
 	default:
 		return nil, worker.explain(err, p.Limits)
+	}
+}
+
+// acquire takes a slot. A second worker costs tens of megabytes, so one is started only for a render that is kept waiting.
+func (p *Pool) acquire(ctx context.Context) (chan struct{}, error) {
+	var spare chan struct{}
+	for impatient := time.After(sparePatience); ; {
+		select {
+		case p.first <- struct{}{}:
+			return p.first, nil
+		case spare <- struct{}{}:
+			return spare, nil
+		case <-impatient:
+			spare = p.spare
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
 }
 

@@ -14,6 +14,9 @@ spec:
         openAPIV3Schema:
           type: object
           properties:
+            spec:
+              type: object
+              properties: {size: {type: integer}, legacy: {type: string}}
             status:
               type: object
               properties:
