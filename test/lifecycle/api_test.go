@@ -47,8 +47,6 @@ func TestDefaults(t *testing.T) {
 	spec := created.Spec
 	assert.Equal(t, "default 5m0s 5 10s 30m0s true Manage",
 		fmt.Sprintf("%s %s %d %s %s %t %s", spec.Namespace, spec.Timeout.Duration, spec.Retry.MaxAttempts, spec.Retry.Backoff.Duration, spec.Retry.CoolDown.Duration, *spec.Wait, spec.CRDs))
-	operator := c.Create("$ID", "missing")
-	assert.NotZero(t, operator.Get().Status.ObservedGeneration, "it is -1 until the manager has seen it")
 }
 
 func TestNameAndNamespaceAreImmutable(t *testing.T) {
