@@ -69,6 +69,7 @@ func TestSecretValuesAreNeverShown(t *testing.T) {
 	operator.Await(v1.StateFailed, v1.ReasonInvalidValues, "***")
 	operator.Use(h.Templates(`{{ fail (print "bad " .Values.password " " (b64enc .Values.password)) }}`)).Await(v1.StateFailed, v1.ReasonRenderFailed, "bad *** ***")
 	operator.Use(h.Templates(h.ConfigMap("a", "", "labels: {a: '{{ .Values.password }}'}"))).Await(v1.StateFailed, v1.ReasonApplyFailed, "***")
+	operator.Use(h.Templates(h.ConfigMap("'{{ .Values.password }}'", ""))).Await(v1.StateFailed, v1.ReasonApplyFailed, "ConfigMap $ID/***")
 	c.Patch("Secret $ID/values", "stringData: {values.yaml: 'password: *"+password+"'}")
 	last := operator.Await(v1.StateFailed, v1.ReasonInvalidValues, "Secret $ID/values")
 

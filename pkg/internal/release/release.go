@@ -86,7 +86,10 @@ func (r *Release) Conceal(secrets cause.Secrets) { r.valueSecrets = secrets }
 
 // Message renders a cause without the release's secrets.
 func (r *Release) Message(c *cause.Cause) string {
-	return c.Message(slices.Concat(r.valueSecrets, r.chartSecrets))
+	// A chart may put a value into an object's name. Short ones are spared there, or every message would be holes.
+	const minNameSecret = 8
+	inNames := slices.DeleteFunc(slices.Clone(r.valueSecrets), func(secret string) bool { return len(secret) < minNameSecret })
+	return inNames.Mask(c.Message(slices.Concat(r.valueSecrets, r.chartSecrets)))
 }
 
 // Close gives up what the release has claimed.
