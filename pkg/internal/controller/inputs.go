@@ -3,9 +3,6 @@ package controller
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -46,7 +43,7 @@ func (p *pass) readInputs(ctx context.Context, forAttempt bool) (inputs, error) 
 	if !chart.Expires.IsZero() {
 		p.wakeBy(chart.Expires)
 	}
-	digests := p.specDigests()
+	digests := record.InputsOf(&p.operator.Spec)
 	digests.Chart, digests.Values = chart.Digest, merged.Digest
 	return inputs{Inputs: release.Inputs{Digests: digests, Archive: chart.Archive, Values: merged.JSON}, problem: cmp.Or(valuesErr, chartErr)}, nil
 }
@@ -57,7 +54,7 @@ func (p *pass) credentialsRound(ctx context.Context, salt types.UID) (string, er
 	if digest == "" {
 		return "", err
 	}
-	return fingerprint(string(salt) + digest), nil
+	return record.Fingerprint(string(salt) + digest), nil
 }
 
 func unavailable(errs ...error) *cause.Cause {
@@ -67,38 +64,4 @@ func unavailable(errs ...error) *cause.Cause {
 		}
 	}
 	return nil
-}
-
-// specDigests gives the digests that need no source. Records store them, so a field may be added here only with
-// omitempty: otherwise upgrading the manager would upgrade every release.
-func (p *pass) specDigests() record.Inputs {
-	spec := &p.operator.Spec
-	origin := struct {
-		ChartURL   string               `json:"chartURL"`
-		ValuesFrom []v1.ValuesReference `json:"valuesFrom,omitempty"`
-		ValuesYAML string               `json:"valuesYAML,omitempty"`
-		Values     json.RawMessage      `json:"values,omitempty"`
-		Chart      string               `json:"chart,omitempty"`
-		Version    string               `json:"version,omitempty"`
-		Digest     string               `json:"digest,omitempty"`
-		Verify     *v1.Verification     `json:"verify,omitempty"`
-	}{
-		ChartURL: spec.ChartURL, ValuesFrom: spec.ValuesFrom, ValuesYAML: spec.ValuesYAML,
-		Chart: spec.Chart, Version: spec.Version, Digest: spec.Digest, Verify: spec.Verify,
-	}
-	if spec.Values != nil {
-		origin.Values = spec.Values.Raw
-	}
-	options := struct {
-		SkipCRDs       bool       `json:"skipCRDs,omitempty"`
-		Patches        []v1.Patch `json:"patches,omitempty"`
-		ServiceAccount string     `json:"serviceAccount,omitempty"`
-	}{SkipCRDs: spec.CRDs == v1.CRDsSkip, Patches: spec.Patches, ServiceAccount: spec.ServiceAccountName}
-	return record.Inputs{Spec: fingerprint(origin), Options: fingerprint(options)}
-}
-
-func fingerprint[T any](value T) string {
-	encoded, _ := json.Marshal(value) // It came from JSON.
-	sum := sha256.Sum256(encoded)
-	return hex.EncodeToString(sum[:12])
 }

@@ -28,6 +28,8 @@ type memory struct {
 	// blocker is the cause that last kept an attempt from starting, with the inputs blocked.
 	blocker *cause.Cause
 	blocked record.Inputs
+	// planned is what status.pendingPlan was last made from.
+	planned planned
 
 	// deletingSince is when this process first went to work on the deletion.
 	deletingSince time.Time
@@ -64,6 +66,7 @@ func (r *reconciler) recall(ctx context.Context, name string) (*v1.Operator, *me
 			m.freshAfter = time.Now()
 		}
 		m.generation, m.retry, m.blocker, m.waitingSince = operator.Generation, retry, nil, time.Time{}
+		m.planned = planned{}
 	}
 	ctx, m.cancel = context.WithCancel(ctx)
 	return operator, m, ctx

@@ -43,7 +43,7 @@ func (p *pass) observe(ctx context.Context, salt types.UID) (*observation, error
 	// A fetch is an attempt, so a source that failed is left alone until the next is due.
 	fetchHeld := !p.due() && status.Ready(p.status.OperatorStatus).Reason == v1.ReasonFetchFailed
 	if seen.Suspended || fetchHeld {
-		seen.inputs.Digests = p.specDigests()
+		seen.inputs.Digests = record.InputsOf(&p.operator.Spec)
 	} else if seen.inputs, err = p.readInputs(ctx, false); err != nil {
 		return nil, err
 	}
@@ -129,7 +129,7 @@ func (p *pass) useCRDs(names []string) {
 func (p *pass) roundOf(digests record.Inputs, salt types.UID) v1.Round {
 	round := v1.Round{Generation: p.operator.Generation, Credentials: p.round.Credentials, Chart: digests.Chart, APIs: p.cluster.APIs.Catalog().Fingerprint}
 	if digests.Values != "" {
-		round.Values = fingerprint(string(salt) + digests.Values)
+		round.Values = record.Fingerprint(string(salt) + digests.Values)
 	}
 	return round
 }

@@ -67,6 +67,9 @@ func (p *pass) converge(ctx context.Context) error {
 		if err := p.keepOutcome(ctx, seen, step); err != nil {
 			return err
 		}
+		if p.planStands(seen) {
+			return p.tend(ctx, seen, errReported)
+		}
 		switch step {
 		case lifecycle.Pause:
 			return suspended()

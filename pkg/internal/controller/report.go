@@ -108,7 +108,8 @@ func (p *pass) flush(ctx context.Context) error {
 // announce logs each change of state and each failure, and sends it as an Event.
 func (p *pass) announce(ctx context.Context, before, after *v1.OperatorStatus) {
 	was, is := status.Ready(before), status.Ready(after)
-	if before.Status == after.Status && was.Reason == is.Reason && before.Attempts >= after.Attempts && before.Revision == after.Revision {
+	if before.Status == after.Status && was.Reason == is.Reason && before.Attempts >= after.Attempts && before.Revision == after.Revision &&
+		(after.PendingPlan == nil || was.Message == is.Message) {
 		return
 	}
 	eventType := corev1.EventTypeNormal

@@ -59,6 +59,9 @@ func (p *pass) tryToBegin(ctx context.Context, seen *observation) error {
 	if err := cmp.Or(p.checkDependencies(), seen.inputs.problem, p.release.CompileRequirements()); err != nil {
 		return err
 	}
+	if err := p.awaitApproval(ctx, seen); err != nil {
+		return err
+	}
 	if p.blocker != nil && p.blocked == seen.inputs.Digests && p.blocker.Holds(ctx) {
 		return p.blocker
 	}

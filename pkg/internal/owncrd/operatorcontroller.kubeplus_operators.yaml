@@ -68,6 +68,15 @@ spec:
                   Adopt takes over the Helm release of the same name, and objects that no release holds. It never takes from
                   a live Operator, but inherits the release when that Operator is deleted.
                 type: boolean
+              approval:
+                default: Automatic
+                description: |-
+                  Approval is Manual to stop before each install or upgrade, with status.pendingPlan, until the annotation
+                  operatorcontroller.kubeplus/approve holds that plan's ID.
+                enum:
+                - Automatic
+                - Manual
+                type: string
               chart:
                 description: Chart is the chart's name in the Helm repository at chartURL.
                 maxLength: 253
@@ -696,6 +705,126 @@ spec:
                   describes, or -1 before the manager has seen the Operator.
                 format: int64
                 type: integer
+              pendingPlan:
+                description: PendingPlan is the install or upgrade that waits for
+                  approval.
+                properties:
+                  action:
+                    description: Action is Install or Upgrade.
+                    type: string
+                  added:
+                    description: Added are the objects that will be created.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  atRisk:
+                    description: AtRisk are instances that the changed CRDs would
+                      harm, each with the harm.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  changed:
+                    description: Changed are the objects that will be changed.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  crdChanges:
+                    description: CRDChanges say how the versions and the schema of
+                      each changed CRD will differ.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  from:
+                    description: From is the chart that runs.
+                    properties:
+                      appVersion:
+                        description: AppVersion is the appVersion in Chart.yaml.
+                        type: string
+                      digest:
+                        description: Digest is the SHA-256 digest of the archive.
+                        type: string
+                      name:
+                        description: Name is the name in Chart.yaml.
+                        type: string
+                      version:
+                        description: Version is the version in Chart.yaml.
+                        type: string
+                    required:
+                    - name
+                    - version
+                    type: object
+                  hooks:
+                    description: Hooks are the hooks that will run, in order.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  id:
+                    description: |-
+                      ID is the value of the annotation operatorcontroller.kubeplus/approve that releases this plan.
+                      It changes with the chart, the values and the revision that runs.
+                    type: string
+                  images:
+                    description: Images are all images that the release will name,
+                      those of hooks included.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  refusals:
+                    description: Refusals say why the plan would not be applied as
+                      things stand, even if it were approved.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  removed:
+                    description: Removed are the objects that will be deleted.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  restarts:
+                    description: Restarts are the workloads whose pods will be replaced.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  rightsGained:
+                    description: RightsGained are the RBAC rights that the release
+                      will grant and does not grant now.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  to:
+                    description: To is the chart that will be applied.
+                    properties:
+                      appVersion:
+                        description: AppVersion is the appVersion in Chart.yaml.
+                        type: string
+                      digest:
+                        description: Digest is the SHA-256 digest of the archive.
+                        type: string
+                      name:
+                        description: Name is the name in Chart.yaml.
+                        type: string
+                      version:
+                        description: Version is the version in Chart.yaml.
+                        type: string
+                    required:
+                    - name
+                    - version
+                    type: object
+                required:
+                - action
+                - id
+                - to
+                type: object
               revision:
                 description: Revision is the Helm revision that is deployed.
                 format: int32

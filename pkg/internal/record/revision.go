@@ -35,6 +35,10 @@ type Note struct {
 	// Leftovers are the objects of earlier revisions that this one lacks, and that may still exist.
 	// Carrying them along means that no record has to outlive the limit of ten.
 	Leftovers manifest.Inventory `json:"leftovers,omitempty"`
+	// Restores is the revision whose content a rollback brought back, through however many rollbacks.
+	Restores int `json:"restores,omitempty"`
+	// Concealed are the paths of the values that came from Secrets, so that a later plan masks them too.
+	Concealed []string `json:"concealed,omitempty"`
 }
 
 // Revision is a decoded record.

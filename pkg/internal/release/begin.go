@@ -70,15 +70,20 @@ func (r *Release) check(ctx context.Context, d *draft) error {
 	if unserved != nil && !cause.Is(unserved, cause.Pending) {
 		return unserved
 	}
-	return inOrder(
+	return inOrder(r.checks(ctx, d, func() error { return unserved })...)
+}
+
+// checks are those that follow planCRDs, in order.
+func (r *Release) checks(ctx context.Context, d *draft, checkAPIs func() error) []func() error {
+	return []func() error{
 		func() error { return r.checkNamespaces(d.namespaces(r.operator.Spec.Namespace)...) },
 		func() error { return r.carryLeftovers(ctx, d) },
 		d.revision.Fit,
 		func() error { return r.checkOwnership(ctx, d) },
-		func() error { return unserved },
+		checkAPIs,
 		func() error { return r.judgeCRDs(ctx, d) },
 		func() error { return r.enforceSafety(d) },
-	)
+	}
 }
 
 // namespaces gives those that the draft writes to or holds.

@@ -18,6 +18,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
 	"github.com/operatormanager/operator-manager/pkg/internal/render"
+	"github.com/operatormanager/operator-manager/pkg/internal/values"
 )
 
 // Inputs are what a revision is made from.
@@ -75,7 +76,7 @@ func (r *Release) render(ctx context.Context, inputs Inputs) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	revision.Note = record.Note{Revision: revision.Number(), Inputs: inputs.Digests}
+	revision.Note = record.Note{Revision: revision.Number(), Inputs: inputs.Digests, Concealed: values.PathsOf(r.valueSecrets, inputs.Values)}
 	for _, definition := range result.CRDs {
 		revision.Note.CRDs = append(revision.Note.CRDs, definition.Use)
 	}

@@ -30,6 +30,7 @@ func (r *Release) RollBack(ctx context.Context, failed record.Head) error {
 	if d.content, err = r.load(ctx, good); err != nil {
 		return err
 	}
+	d.revision.Note.Restores = d.revision.Note.Origin(good)
 	d.revision.Renumber(failed.Revision + 1)
 	note := &d.revision.Note
 	note.Retire = nil

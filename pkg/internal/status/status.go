@@ -122,6 +122,9 @@ func (d Draft) ClearDrift() { meta.RemoveStatusCondition(&d.Conditions, v1.Condi
 func (d Draft) set(reason, message, stalled string) {
 	d.Status = d.stateOf(reason)
 	d.ObservedGeneration = d.operator.Generation
+	if reason != v1.ReasonAwaitingApproval {
+		d.PendingPlan = nil
+	}
 	d.setCondition(v1.ConditionReady, reason == v1.ReasonDeployed, reason, message)
 
 	atWork := stalled == "" && reason != v1.ReasonDeployed && reason != v1.ReasonSuspended

@@ -110,6 +110,12 @@ type OperatorSpec struct {
 	// +optional
 	ServiceAccountName string `json:"serviceAccountName,omitempty"`
 
+	// Approval is Manual to stop before each install or upgrade, with status.pendingPlan, until the annotation
+	// operatorcontroller.kubeplus/approve holds that plan's ID.
+	// +kubebuilder:default=Automatic
+	// +optional
+	Approval Approval `json:"approval,omitempty"`
+
 	// Retry bounds how often a failure is tried again.
 	// +kubebuilder:default={}
 	// +optional

@@ -38,6 +38,10 @@ type OperatorStatus struct {
 	// +optional
 	CustomResourceDefinitions []string `json:"customResourceDefinitions,omitempty"`
 
+	// PendingPlan is the install or upgrade that waits for approval.
+	// +optional
+	PendingPlan *PendingPlan `json:"pendingPlan,omitempty"`
+
 	// Attempts is the number of failures in the current round.
 	// +optional
 	Attempts int32 `json:"attempts,omitempty"`
