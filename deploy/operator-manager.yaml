@@ -41,6 +41,21 @@ metadata:
     app.kubernetes.io/instance: "operator-manager"
     app.kubernetes.io/version: "0.1.0-dev"
 ---
+# Source: operator-manager/templates/api.yaml
+# The manager makes the ClusterRole of its Service's name the owner of the APIService, which therefore goes with it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: operator-manager-api
+  labels:
+    app.kubernetes.io/name: operator-manager
+    app.kubernetes.io/instance: "operator-manager"
+    app.kubernetes.io/version: "0.1.0-dev"
+rules:
+  - apiGroups: [kubeplus.cloudark.io]
+    resources: [explain, composition, history]
+    verbs: [get, list]
+---
 # Source: operator-manager/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -90,6 +105,20 @@ rules:
     resources: [operators/status]
     verbs: [get]
 ---
+# Source: operator-manager/templates/api.yaml
+# Anyone may ask. The answers hold only what the caller may read.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: operator-manager-api
+  labels:
+    app.kubernetes.io/name: operator-manager
+    app.kubernetes.io/instance: "operator-manager"
+    app.kubernetes.io/version: "0.1.0-dev"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: operator-manager-api}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+---
 # Source: operator-manager/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -102,6 +131,23 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: operator-manager}
 subjects:
   - {kind: ServiceAccount, name: operator-manager, namespace: "kube-system"}
+---
+# Source: operator-manager/templates/api.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: operator-manager-api
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/name: operator-manager
+    app.kubernetes.io/instance: "operator-manager"
+    app.kubernetes.io/version: "0.1.0-dev"
+spec:
+  selector:
+    app.kubernetes.io/name: operator-manager
+    app.kubernetes.io/component: manager
+  ports:
+    - {name: api, port: 443, targetPort: api, protocol: TCP}
 ---
 # Source: operator-manager/templates/service.yaml
 apiVersion: v1
@@ -154,6 +200,7 @@ spec:
       priorityClassName: "operator-manager"
       enableServiceLinks: false
       securityContext:
+        fsGroup: 65532
         runAsGroup: 65532
         runAsNonRoot: true
         runAsUser: 65532
@@ -193,9 +240,17 @@ spec:
             - --metrics-bind-address=:8080
             - --health-probe-bind-address=:8081
             - --default-deletion-policy=Delete
+            - --max-archive-size=32Mi
+            - --max-expanded-size=128Mi
+            - --max-index-size=256Mi
+            - --max-render-memory=512Mi
+            - --max-render-output=64Mi
             - --render-timeout=30s
             - --verbosity=0
+            - --api-bind-address=:8443
+            - --api-service=kube-system/operator-manager-api
           ports:
+            - {name: api, containerPort: 8443, protocol: TCP}
             - {name: health, containerPort: 8081, protocol: TCP}
             - {name: metrics, containerPort: 8080, protocol: TCP}
           startupProbe:

@@ -3,7 +3,9 @@
 #
 #   operators:
 #     cert-manager:
-#       chartURL: https://charts.jetstack.io/charts/cert-manager-v1.21.1.tgz
+#       chartURL: https://charts.jetstack.io
+#       chart: cert-manager
+#       version: v1.21.1
 #       namespace: cert-manager
 operators: {}
 
@@ -25,6 +27,46 @@ apiServer:
 ports:
   metrics: 8080
   health: 8081
+  api: 8443
+
+# The discovery API: explain, composition and history. The manager registers it and issues its certificate. While the
+# API server cannot reach it, no namespace can be deleted.
+api:
+  enabled: true
+  # To bring your own certificate: a Secret with tls.crt, tls.key and ca.crt for operator-manager-api.NAMESPACE.svc.
+  certificateSecret: ""
+
+# The journal keeps history in etcd, beyond the life of an Operator. Without one, history comes from the status.
+journal:
+  # The beginning of every key. Clusters that share an etcd each need their own.
+  prefix: /operator-manager
+  # The outcomes kept for each Operator.
+  retention: 100
+  # An etcd that you run. Its Secrets are in the release's namespace.
+  external:
+    # Such as [https://etcd.example.com:2379]
+    endpoints: []
+    # A Secret with ca.crt.
+    caSecret: ""
+    # A Secret with tls.crt and tls.key.
+    clientCertificateSecret: ""
+    username: ""
+    # A Secret with the key "password".
+    passwordSecret: ""
+  # Or one etcd member that this chart starts. It has no authentication: a NetworkPolicy admits only the manager.
+  # Its volume outlives the release.
+  bundled:
+    enabled: false
+    image: registry.k8s.io/etcd:3.6.5-0
+    storage: 1Gi
+    # Empty means the cluster's default.
+    storageClassName: ""
+    resources:
+      requests:
+        cpu: 50m
+        memory: 64Mi
+      limits:
+        memory: 512Mi
 
 # No image is published: build one with "make image".
 image:
@@ -41,7 +83,7 @@ imagePullSecrets: []
 # One replica leads and the others stand by.
 replicas: 2
 
-# The limit covers the manager and up to four render workers of 512 MiB each. They reach that only with a runaway chart.
+# The limit covers the manager and up to four render workers of limits.renderMemory each. They reach that only with a runaway chart.
 resources:
   requests:
     cpu: 100m
@@ -61,10 +103,20 @@ serviceAccount:
 defaultDeletionPolicy: Delete
 # Operators worked on at once. null leaves it to the manager.
 concurrency: null
-# The time that a chart's templates may take.
-renderTimeout: 30s
 # The detail of the log.
 verbosity: 0
+
+# What one chart may take. Beyond a limit it fails alone, with the limit in its message.
+limits:
+  archiveSize: 32Mi
+  # Its files, nested archives counted.
+  expandedSize: 128Mi
+  # Its repository's index.
+  indexSize: 256Mi
+  # Up to four renders run at once: raise resources.limits.memory with this.
+  renderMemory: 512Mi
+  renderOutput: 64Mi
+  renderTimeout: 30s
 
 # A proxy for fetching charts. The API server is always reached directly.
 proxy:
@@ -114,11 +166,12 @@ topologySpreadConstraints: []
 podLabels: {}
 podAnnotations: {}
 
-# On OpenShift, which assigns the IDs itself, set runAsUser and runAsGroup to null.
+# On OpenShift, which assigns the IDs itself, set the three IDs to null.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532
   runAsGroup: 65532
+  fsGroup: 65532
   seccompProfile:
     type: RuntimeDefault
 

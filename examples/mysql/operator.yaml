@@ -3,7 +3,9 @@ kind: Operator
 metadata:
   name: mariadb-operator
 spec:
-  chartURL: https://github.com/mariadb-operator/mariadb-operator/releases/download/mariadb-operator-26.6.0/mariadb-operator-26.6.0.tgz
+  chartURL: https://mariadb-operator.github.io/mariadb-operator
+  chart: mariadb-operator
+  version: "26.6.0"
   namespace: mariadb-system
   # Deleting this Operator waits for as long as a database exists, and never deletes one.
   deletionPolicy: Protect

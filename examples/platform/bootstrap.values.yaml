@@ -7,10 +7,13 @@ apiServer:
 ports:
   metrics: 18080
   health: 18081
+  api: 18443
 
 operators:
   cilium:
-    chartURL: https://helm.cilium.io/cilium-1.19.6.tgz
+    chartURL: https://helm.cilium.io
+    chart: cilium
+    version: "1.19.6"
     namespace: kube-system
     # Deleting this Operator must never take the network away.
     deletionPolicy: Orphan

@@ -3,7 +3,9 @@ defaultDeletionPolicy: Protect
 
 operators:
   cert-manager:
-    chartURL: https://charts.jetstack.io/charts/cert-manager-v1.21.1.tgz
+    chartURL: https://charts.jetstack.io
+    chart: cert-manager
+    version: "v1.21.1"
     namespace: cert-manager
     namespaceMetadata:
       labels:
@@ -12,11 +14,15 @@ operators:
       crds: {enabled: true}
 
   cloudnative-pg:
-    chartURL: https://github.com/cloudnative-pg/charts/releases/download/cloudnative-pg-v0.29.0/cloudnative-pg-0.29.0.tgz
+    chartURL: https://cloudnative-pg.github.io/charts
+    chart: cloudnative-pg
+    version: "0.29.0"
     namespace: cnpg-system
 
   mariadb-operator:
-    chartURL: https://github.com/mariadb-operator/mariadb-operator/releases/download/mariadb-operator-26.6.0/mariadb-operator-26.6.0.tgz
+    chartURL: https://mariadb-operator.github.io/mariadb-operator
+    chart: mariadb-operator
+    version: "26.6.0"
     namespace: mariadb-system
     values:
       crds: {enabled: true}

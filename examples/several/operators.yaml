@@ -4,7 +4,9 @@ kind: Operator
 metadata:
   name: mariadb-operator
 spec:
-  chartURL: https://github.com/mariadb-operator/mariadb-operator/releases/download/mariadb-operator-26.6.0/mariadb-operator-26.6.0.tgz
+  chartURL: https://mariadb-operator.github.io/mariadb-operator
+  chart: mariadb-operator
+  version: "26.6.0"
   namespace: mariadb-system
   deletionPolicy: Protect
   values:
@@ -18,7 +20,9 @@ kind: Operator
 metadata:
   name: cert-manager
 spec:
-  chartURL: https://charts.jetstack.io/charts/cert-manager-v1.21.1.tgz
+  chartURL: https://charts.jetstack.io
+  chart: cert-manager
+  version: "v1.21.1"
   namespace: cert-manager
   deletionPolicy: Protect
   values:

@@ -25,7 +25,9 @@ kind: Operator
 metadata:
   name: cert-manager
 spec:
-  chartURL: https://charts.jetstack.io/charts/cert-manager-v1.21.1.tgz
+  chartURL: https://charts.jetstack.io
+  chart: cert-manager
+  version: "v1.21.1"
   namespace: cert-manager
   deletionPolicy: Protect
   valuesFrom:

@@ -38,6 +38,9 @@ func TestUpAndDown(t *testing.T) {
 	assert.Regexp(t, `sample-operator .* READY`, first)
 	assert.Regexp(t, `hello +3 +3`, first)
 	assert.Regexp(t, `hello-2 +1/1 +Running`, first)
+	assert.Contains(t, first, "Replicas is the number of pods.")
+	assert.Contains(t, first, `"Name": "hello-2"`)
+	assert.Contains(t, first, `"action": "Install"`)
 	config, err := clientcmd.BuildConfigFromFlags("", dir.kubeconfig())
 	require.NoError(t, err)
 

@@ -8,9 +8,11 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/operatormanager/operator-manager/hack/localcluster"
 	"github.com/operatormanager/operator-manager/hack/localmanager"
+	"github.com/operatormanager/operator-manager/hack/process"
 	"github.com/operatormanager/operator-manager/hack/tools"
 )
 
@@ -49,12 +51,15 @@ func serve(ctx context.Context, dir stateDir) error {
 	if err := os.Symlink(cluster.Kubeconfig, dir.kubeconfig()); err != nil {
 		return err
 	}
-	manager, err := localmanager.Start(ctx, cluster, dir.managerLog(), localmanager.Options{})
+	manager, err := startManager(ctx, cluster, dir)
 	if err != nil {
 		return err
 	}
 	defer manager.Kill()
 	if err := applyExamples(ctx, cluster, dir); err != nil {
+		return err
+	}
+	if err := localmanager.AwaitAPI(ctx, cluster); err != nil {
 		return err
 	}
 
@@ -71,6 +76,19 @@ func serve(ctx context.Context, dir stateDir) error {
 	case <-ctx.Done():
 		return nil
 	}
+}
+
+// startManager starts it with the discovery API, and with an etcd of its own as the journal.
+func startManager(ctx context.Context, cluster *localcluster.Cluster, dir stateDir) (*process.Process, error) {
+	api, err := localmanager.ExposeAPI(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	journal, err := cluster.StartEtcd(ctx, localcluster.EtcdOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return localmanager.Start(ctx, cluster, dir.managerLog(), localmanager.Options{Args: slices.Concat(api.Args, journal.ManagerArgs())})
 }
 
 func applyExamples(ctx context.Context, cluster *localcluster.Cluster, dir stateDir) error {

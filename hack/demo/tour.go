@@ -6,8 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/operatormanager/operator-manager/hack/tools"
+	discoveryv1 "github.com/operatormanager/operator-manager/pkg/apis/discovery/v1"
 )
 
 const nextSteps = `
@@ -19,9 +21,20 @@ To go on:
   kubectl patch podset hello --type merge --patch '{"spec":{"replicas":5}}'
   helm list --all-namespaces
   kubectl delete operator sample-operator    # the PodSet goes first, while its operator can still finalize it
+  kubectl get --raw '/apis/kubeplus.cloudark.io/v1/history?instance=sample-operator'    # the journal, in etcd, outlives it
 
 The manager's log is %s. To stop: make demo-down
 `
+
+// tour holds the arguments of each "kubectl get", as a shell takes them.
+var tour = []string{
+	"operators",
+	"podsets",
+	"pods",
+	"--raw '" + discoveryv1.ExplainPath + "?kind=PodSet.spec.replicas&pretty=true'",
+	"--raw '" + discoveryv1.CompositionPath + "?kind=podset&instance=hello&pretty=true'",
+	"--raw '" + discoveryv1.HistoryPath + "?instance=sample-operator&pretty=true'",
+}
 
 // showTour prints what runs in the demo, and how to go on.
 func showTour(ctx context.Context, dir stateDir) error {
@@ -33,12 +46,13 @@ func showTour(ctx context.Context, dir stateDir) error {
 	if err != nil {
 		return err
 	}
-	for _, kind := range []string{"operators", "podsets", "pods"} {
-		fmt.Printf("\n$ kubectl get %s\n", kind)
-		cmd := exec.CommandContext(ctx, kubectl, "get", kind, "--kubeconfig", kubeconfig, "--cache-dir", filepath.Join(dir.cluster(), "tour-cache"))
+	for i, args := range tour {
+		fmt.Printf("\n$ kubectl get %s\n", args)
+		cmd := exec.CommandContext(ctx, kubectl, "get", "--kubeconfig", kubeconfig, "--cache-dir", filepath.Join(dir.cluster(), "tour-cache"))
+		cmd.Args = append(cmd.Args, strings.Fields(strings.ReplaceAll(args, "'", ""))...)
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
-		// The PodSet kind is gone if the user has deleted the Operator, and kubectl says so.
-		if err := cmd.Run(); err != nil && kind != "podsets" {
+		// The later ones may fail if the user has deleted the Operator, and kubectl says so.
+		if err := cmd.Run(); err != nil && i == 0 {
 			return fmt.Errorf("the cluster does not answer; start afresh with 'make demo-down demo': %w", err)
 		}
 	}

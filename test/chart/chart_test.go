@@ -130,6 +130,41 @@ localCharts: {persistentVolumeClaim: {claimName: charts}}`))
 	assert.Equal(t, "charts", pod.Volumes[2].PersistentVolumeClaim.ClaimName)
 }
 
+func TestLimitsBecomeFlags(t *testing.T) {
+	pod := managerPod(t, render(t, "limits: {archiveSize: 1Mi, expandedSize: 2Mi, indexSize: 3Mi, renderMemory: 1Gi, renderOutput: 5Mi, renderTimeout: 6s}"))
+	assert.Subset(t, pod.Containers[0].Args, []string{
+		"--max-archive-size=1Mi", "--max-expanded-size=2Mi", "--max-index-size=3Mi", "--max-render-memory=1Gi", "--max-render-output=5Mi", "--render-timeout=6s",
+	})
+}
+
+func TestTheDiscoveryAPI(t *testing.T) {
+	parts := []string{"Service operator-manager-api", "ClusterRole operator-manager-api", "ClusterRoleBinding operator-manager-api"}
+	on, off := render(t, "api: {certificateSecret: own}"), render(t, "api: {enabled: false}")
+	for _, part := range parts {
+		assert.Contains(t, on, part)
+		assert.NotContains(t, off, part)
+	}
+	assert.Subset(t, managerPod(t, on).Containers[0].Args, []string{"--api-service=system/operator-manager-api", "--api-cert-dir=/secrets/api-certificate"})
+	assert.Contains(t, managerPod(t, off).Containers[0].Args, "--api-bind-address=0")
+	assert.Len(t, managerPod(t, off).Containers[0].Ports, 2)
+}
+
+func TestEveryFileForEtcdIsMounted(t *testing.T) {
+	pod := managerPod(t, render(t, `journal: {external: {endpoints: ["https://a:2379", "https://b:2379"],
+  caSecret: ca, clientCertificateSecret: client, username: me, passwordSecret: password}}`))
+	secrets, mounted := map[string]string{}, map[string]string{}
+	for _, volume := range pod.Volumes[1:] {
+		secrets[volume.Name] = volume.Secret.SecretName
+	}
+	for _, mount := range pod.Containers[0].VolumeMounts {
+		mounted[secrets[mount.Name]] = mount.MountPath
+	}
+	assert.Subset(t, pod.Containers[0].Args, []string{
+		"--etcd-endpoints=https://a:2379,https://b:2379", "--etcd-username=me", "--etcd-password-file=" + mounted["password"] + "/password",
+		"--etcd-ca-file=" + mounted["ca"] + "/ca.crt", "--etcd-cert-file=" + mounted["client"] + "/tls.crt", "--etcd-key-file=" + mounted["client"] + "/tls.key",
+	})
+}
+
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	for values, cause := range map[string]string{
 		"replicaCount: 3":                       "replicaCount",
@@ -140,6 +175,13 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"apiServer: {host: 'https://a'}":        "/apiServer/host",
 		"extraCAs: {pem: ca.crt}":               "/extraCAs/pem",
 		"ports: {metrics: 8081}":                "under ports are the same",
+		"limits: {indexSize: 10MB}":             "/limits/indexSize",
+
+		"journal: {external: {endpoints: [etcd]}}":                                 "/journal/external/endpoints",
+		"journal: {external: {caSecret: a}}":                                       "need journal.external.endpoints",
+		"journal: {external: {endpoints: ['http://a'], username: a}}":              "go together",
+		"journal: {external: {endpoints: ['http://a']}, bundled: {enabled: true}}": "not both",
+		"{bootstrap: true, journal: {bundled: {enabled: true}}}":                   "cluster's DNS",
 	} {
 		_, err := tryRender(t, tools.Helm3, values)
 		assert.ErrorContains(t, err, cause, values)

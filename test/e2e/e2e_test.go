@@ -15,6 +15,7 @@ const (
 	release     = " operator-manager ../../charts/operator-manager --namespace=operator-manager --wait --timeout=5m "
 	upgrade     = "helm upgrade" + release + "--reuse-values "
 	managerPods = "kubectl get pods --namespace=operator-manager --selector=app.kubernetes.io/component=manager "
+	discovery   = "kubectl get --raw=/apis/kubeplus.cloudark.io/v1/"
 	sample      = "kubectl get operator sample-operator "
 	samplePod   = "kubectl get pods --namespace=sample-operator --output=name"
 	helloPods   = "kubectl get pods --namespace=default --selector=examples.operatorcontroller.kubeplus/podset=hello "
@@ -37,7 +38,7 @@ func TestOnARealKubelet(t *testing.T) {
 	s.run("kubectl create configmap charts --namespace=operator-manager --from-file", charts)
 
 	t.Log("the manager starts on the host's network")
-	install := "helm install" + release + "--set=image.tag=e2e,bootstrap=true,replicas=1,ports.metrics=18080,ports.health=18081,localCharts.configMap.name=charts"
+	install := "helm install" + release + "--set=image.tag=e2e,bootstrap=true,replicas=1,ports.metrics=18080,ports.health=18081,ports.api=18443,localCharts.configMap.name=charts"
 	if kindCluster == "" {
 		t.Log("and brings the pod network, from a server with a private CA")
 		url, caFile := serveCharts(s, charts)
@@ -50,6 +51,7 @@ func TestOnARealKubelet(t *testing.T) {
 		s.run(install)
 	}
 	assert.Equal(t, "true", s.run(managerPods+"--output=jsonpath={..hostNetwork}"))
+	s.await("chartURL", discovery+"explain?kind=Operator.spec")
 
 	t.Log("it installs the sample operator from its volume, and an instance gets its pods")
 	s.run(upgrade, "--set=operators.sample-operator.chartURL=/charts/sample-operator-0.1.0.tgz",
@@ -60,9 +62,16 @@ func TestOnARealKubelet(t *testing.T) {
 	s.await("^true true true$", helloPods+"--output=jsonpath={..containerStatuses[0].ready}")
 	instancePods, operatorPod := s.run(helloPods+"--output=jsonpath={.items[*].metadata.uid}"), s.run(samplePod)
 
-	t.Log("the manager moves to the pod network, as two restricted replicas")
+	t.Log("the manager moves to the pod network, as two restricted replicas with an etcd for their journal")
 	s.run("kubectl label namespace operator-manager pod-security.kubernetes.io/enforce=restricted")
-	s.run(upgrade + "--set=bootstrap=false,replicas=2,apiServer.host=")
+	const settled = upgrade + "--set=bootstrap=false,replicas=2,apiServer.host=,journal.bundled.enabled=true"
+	if kindCluster == "" {
+		provideVolume(s)
+		s.run(settled, "--set=journal.bundled.image="+etcdImage)
+		resolveJournal(s)
+	} else {
+		s.run(settled)
+	}
 	s.await("^true/0 true/0$", managerPods, "--output=jsonpath={range .items[*]}{.spec.hostNetwork}{..containerStatuses[0].ready}/{..restartCount} {end}")
 	assert.Equal(t, operatorPod, s.run(samplePod))
 
@@ -71,6 +80,11 @@ func TestOnARealKubelet(t *testing.T) {
 	require.Equal(t, "READY 0.2.0 2", s.run(sample, "--output=jsonpath={.status.status} {.status.chart.version} {.status.revision}"))
 	assert.NotContains(t, strings.Fields(s.run(samplePod)), operatorPod)
 	assert.Equal(t, instancePods, s.run(helloPods+"--output=jsonpath={.items[*].metadata.uid}"))
+
+	t.Log("the discovery API answers from the pods")
+	s.await("Replicas is the number of pods", discovery+"explain?kind=PodSet.spec")
+	s.await(`"Name":"hello-2"`, discovery+"composition?kind=operator&instance=sample-operator")
+	s.await(`"Install".*"Upgrade"`, discovery+"history?instance=sample-operator")
 
 	t.Log("deletion finalizes the instance before its operator goes")
 	s.run("kubectl patch pod hello-0 --namespace=default --type=merge --patch", `{"metadata":{"finalizers":["e2e.test/hold"]}}`)
@@ -82,8 +96,9 @@ func TestOnARealKubelet(t *testing.T) {
 	s.await("^$", sample+"--ignore-not-found")
 	s.await("^$", samplePod)
 	assert.Empty(t, s.run("kubectl get crd podsets.examples.operatorcontroller.kubeplus --ignore-not-found"))
+	s.await(`"Install".*"Upgrade".*"Delete"`, discovery+"history?instance=sample-operator")
 
-	t.Log("the manager is removed")
+	t.Log("the manager is removed, and namespaces can still be deleted")
 	s.run("helm uninstall operator-manager --namespace=operator-manager --wait")
 	s.run("kubectl delete namespace operator-manager sample-operator --timeout=5m")
 }

@@ -20,6 +20,7 @@ const (
 	managerImage = "localhost/operator-manager:e2e"
 	sampleImage  = "localhost/sample-operator:e2e"
 	standbyImage = "localhost/standby:e2e"
+	etcdImage    = "localhost/etcd:e2e"
 	// sandboxVariable names the working folder, and tells the copy of this program in the sandbox that it is there.
 	sandboxVariable = "E2E_SANDBOX_DIR"
 )
@@ -96,12 +97,17 @@ func buildImages(ctx context.Context) error {
 	var env []string
 	if kindCluster == "" {
 		builder = "buildah"
-		storage := filepath.Join(workDir, "storage.conf")
-		settings := fmt.Appendf(nil, "[storage]\ndriver = 'vfs'\ngraphroot = '%[1]s/images'\nrunroot = '%[1]s/images-run'\n", workDir)
-		if err := os.WriteFile(storage, settings, 0o600); err != nil {
-			return err
+		// Left to itself, buildah keeps its images and a lock among the host's.
+		for variable, settings := range map[string]string{
+			"CONTAINERS_STORAGE_CONF": "[storage]\ndriver = 'vfs'\ngraphroot = '$DIR/images'\nrunroot = '$DIR/images-run'",
+			"CONTAINERS_CONF":         "[network]\nnetwork_config_dir = '$DIR/networks'",
+		} {
+			path := filepath.Join(workDir, variable)
+			if err := os.WriteFile(path, []byte(strings.ReplaceAll(settings, "$DIR", workDir)), 0o600); err != nil {
+				return err
+			}
+			env = append(env, variable+"="+path)
 		}
-		env = []string{"CONTAINERS_STORAGE_CONF=" + storage}
 	}
 	for image, program := range programs {
 		// Without -trimpath, the build shares its cache with the tests.
@@ -111,7 +117,19 @@ func buildImages(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	if kindCluster != "" {
+		return nil
+	}
+	// The bundled etcd's image cannot be pulled, so the etcd of the tests, a static program, is put into one.
+	etcd, err := exec.LookPath("etcd")
+	if err != nil {
+		return err
+	}
+	dockerfile, err := filepath.Abs("testdata/etcd.Dockerfile")
+	return errors.Join(err,
+		runVisibly(ctx, env, "buildah", "build", "--isolation=chroot", "--file="+dockerfile, "--tag="+etcdImage, filepath.Dir(etcd)),
+		runVisibly(ctx, env, "buildah", "push", etcdImage, "docker-archive:"+archiveOf(etcdImage)+":"+etcdImage),
+	)
 }
 
 func archiveOf(image string) string {

@@ -58,7 +58,7 @@ func startNode(s shell) {
 		--service-account-private-key-file=$PKI/sa.key --flex-volume-plugin-dir=/var/lib/volume-plugins`)
 	start("kube-scheduler --kubeconfig=$KUBECONFIG --leader-elect=false --secure-port=0")
 	s.await("Server", ctr+"version")
-	for image := range programs {
+	for _, image := range []string{managerImage, sampleImage, standbyImage, etcdImage} {
 		s.run(ctr+"images import", archiveOf(image))
 	}
 	// Between the kubelet's end and containerd's. Killed with the sandbox, containers would leave their cgroups behind.
@@ -73,6 +73,22 @@ func startNode(s shell) {
 
 // routeServiceAddress does the one thing that these pods need of kube-proxy.
 func routeServiceAddress(s shell) { s.run("ip address add " + serviceAddress + "/32 dev lo") }
+
+// provideVolume does what a storage provisioner would.
+func provideVolume(s shell) {
+	s.run("install --directory --owner=65532 /var/lib/volume")
+	s.run("kubectl create --filename", s.file("volume.yaml", `{apiVersion: v1, kind: PersistentVolume, metadata: {name: volume},
+  spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /var/lib/volume}}}`))
+}
+
+// resolveJournal does what the cluster's DNS and kube-proxy would: it leads the name of etcd's Service to its endpoint.
+func resolveJournal(s shell) {
+	const endpoint = "kubectl get endpointslices --namespace=operator-manager --selector=kubernetes.io/service-name=operator-manager-etcd --output=jsonpath={..addresses[0]}"
+	s.await(`^[\d.]+$`, endpoint)
+	s.run("kubectl patch deployment operator-manager --namespace=operator-manager --patch",
+		`{"spec":{"template":{"spec":{"hostAliases":[{"ip":"`+s.run(endpoint)+`","hostnames":["operator-manager-etcd.operator-manager.svc"]}]}}}}`)
+	s.run("kubectl rollout status deployment/operator-manager --namespace=operator-manager --timeout=5m")
+}
 
 // serveCharts serves a folder to the node, and gives its URL and the file of the private CA behind it.
 func serveCharts(s shell, dir string) (url, caFile string) {

@@ -2,6 +2,8 @@
 package examples
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -69,21 +71,25 @@ func TestEveryOperatorIsValid(t *testing.T) {
 	}
 }
 
-var remoteChart = regexp.MustCompile(`chartURL: (https://|/charts/)\S+`)
-
-// install applies a manifest with its charts replaced by local copies, and waits for its Operators.
-func install(c *harness.Case, manifest string) {
+// mirror puts the examples' charts into the manager's local folder, and serves that as a Helm repository.
+func mirror(c *harness.Case) (url string) {
 	c.T.Helper()
-	manifest = remoteChart.ReplaceAllStringFunc(manifest, func(line string) string {
-		name := filepath.Base(line)
-		if strings.Contains(line, "https://") {
-			return "chartURL: " + c.ServePublic(name)
-		}
+	for _, name := range []string{"cert-manager-v1.21.1.tgz", "cloudnative-pg-0.29.0.tgz", "mariadb-operator-26.6.0.tgz"} {
 		archive, err := os.ReadFile(filepath.Join(c.CorpusDir(), name))
 		require.NoError(c.T, err)
 		require.NoError(c.T, os.WriteFile(filepath.Join(c.ChartDir, name), archive, 0o600))
-		return "chartURL: " + filepath.Join(c.ChartDir, name)
-	})
+	}
+	c.Helm("repo index", c.ChartDir)
+	server := httptest.NewServer(http.FileServer(http.Dir(c.ChartDir)))
+	c.T.Cleanup(server.Close)
+	return server.URL
+}
+
+// installFrom applies a manifest with the mirror as its repository, and waits for its Operators.
+func installFrom(c *harness.Case, repository, manifest string) {
+	c.T.Helper()
+	manifest = regexp.MustCompile(`chartURL: (https|oci)://\S+`).ReplaceAllLiteralString(manifest, "chartURL: "+repository)
+	manifest = strings.ReplaceAll(manifest, "chartURL: /charts", "chartURL: "+c.ChartDir)
 	for applied := range strings.FieldsSeq(c.Kubectl("apply --output=name --filename " + c.File("example.yaml", []byte(manifest)))) {
 		if name, found := strings.CutPrefix(applied, "operator.operatorcontroller.kubeplus/"); found {
 			c.Operator(name).AwaitReady()
@@ -96,17 +102,19 @@ func TestExamplesInstall(t *testing.T) {
 	c := env.Case(t)
 	corpus := c.CorpusDir()
 	c.Patience *= 2
+	repository := mirror(c)
+	install := func(manifest string) { installFrom(c, repository, manifest) }
 
-	install(c, operatorsOf(c, "platform/values.yaml"))
-	install(c, read(t, "several/operators.yaml"))
+	install(operatorsOf(c, "platform/values.yaml"))
+	install(read(t, "several/operators.yaml"))
 
-	install(c, operatorsOf(c, "air-gapped/values.yaml"))
+	install(operatorsOf(c, "air-gapped/values.yaml"))
 	for _, namespace := range []string{"cert-manager", "cnpg-system"} {
 		images := c.Kubectl("get deployments --output=jsonpath={..image} --namespace " + namespace)
 		assert.Regexp(t, `^(registry\.example\.com/\S+ ?)+$`, images)
 	}
 
-	install(c, read(t, "values-from/operator.yaml"))
+	install(read(t, "values-from/operator.yaml"))
 	assert.EqualValues(t, 2, c.Field("Deployment cert-manager/cert-manager", "spec.replicas"))
 	assert.Contains(t, c.Kubectl("get deployment cert-manager --namespace cert-manager --output=yaml"), "proxy.example.com")
 
@@ -114,10 +122,10 @@ func TestExamplesInstall(t *testing.T) {
 	_, err := c.Try(tools.Kubectl, "apply --filename "+c.File("chart.yaml", []byte(c.Kubectl(configMap+" --dry-run=client --output=yaml"))))
 	require.ErrorContains(t, err, "Too long")
 	c.Kubectl(configMap)
-	install(c, read(t, "chart-from-configmap/operator.yaml"))
+	install(read(t, "chart-from-configmap/operator.yaml"))
 
 	for example, name := range map[string]string{"postgresql": "cloudnative-pg", "mysql": "mariadb-operator", "cert-manager": "cert-manager"} {
-		install(c, read(t, example+"/operator.yaml"))
+		install(read(t, example+"/operator.yaml"))
 		instance := " --filename " + examplesDir + example + "/instance.yaml"
 		c.Kubectl("apply --validate=strict" + instance)
 		operator := c.Operator(name)

@@ -46,10 +46,11 @@ func buildManager(t *testing.T) string {
 // emptyCluster has no manager and no Operator CRD. Its node runs the program for each pod that has the image.
 func emptyCluster(t *testing.T, image, program string) *harness.Case {
 	t.Helper()
-	// Pods share this machine's network, where their ports would collide.
+	// Pods share this machine's network, where their ports would collide. A test may give one a loopback address for its API.
 	script := fmt.Sprintf(`#!/bin/sh
 [ "$1" = wait ] && exec %[1]q "$@"
-exec %[1]q "$@" --metrics-bind-address=0 --health-probe-bind-address=0 --api-bind-address=0
+[ -z "$API_ADDRESS" ] && set -- "$@" --api-service=
+exec %[1]q "$@" --metrics-bind-address=0 --health-probe-bind-address=0 --api-bind-address="${API_ADDRESS:-0}"
 `, program)
 	entrypoint := t.TempDir() + "/entrypoint"
 	require.NoError(t, os.WriteFile(entrypoint, []byte(script), 0o700))

@@ -2,6 +2,7 @@ package install
 
 import (
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"strings"
@@ -10,7 +11,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/operatormanager/operator-manager/hack/localcluster"
+	"github.com/operatormanager/operator-manager/hack/localmanager"
 	"github.com/operatormanager/operator-manager/hack/tools"
+	discoveryv1 "github.com/operatormanager/operator-manager/pkg/apis/discovery/v1"
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/test/harness"
 )
@@ -119,4 +123,42 @@ func TestHelm3WithAnExistingRole(t *testing.T) {
 		values, `--set=podAnnotations.localcluster\.test/state=Waiting`, "--set=operators.new.namespace=$ID-new,operators.new.chartURL="+chart)
 	require.ErrorContains(t, err, "deadline")
 	c.AwaitGone("Operator new")
+}
+
+func TestTheDiscoveryAPIComesAndGoesWithTheChart(t *testing.T) {
+	t.Parallel()
+	const apiService = "apiregistration.k8s.io/v1 APIService v1.kubeplus.cloudark.io"
+	c := emptyCluster(t, defaultImage, buildManager(t))
+	address, err := c.Cluster.ReserveAddress(t.Context())
+	require.NoError(t, err)
+	etcd, err := c.Cluster.StartEtcd(t.Context(), localcluster.EtcdOptions{})
+	require.NoError(t, err)
+	// The narrow role shows that the chart grants all that the API and the journal need.
+	c.Kubectl("create clusterrole deployer --verb=* --resource=deployments.apps")
+	c.Helm("install"+release+"--create-namespace", valuesFile(c, `
+replicas: 1
+rbac: {existingClusterRole: deployer}
+extraEnv: [{name: API_ADDRESS, value: %q}]
+journal: {external: {endpoints: [%q]}}`, address, etcd.Endpoint))
+	// Services have no endpoints here.
+	c.Patch("Service operator-manager/operator-manager-api", fmt.Sprintf(
+		"spec: {type: ExternalName, externalName: localhost, clusterIP: null, clusterIPs: null, ports: [{name: api, port: %d}]}", netip.MustParseAddrPort(address).Port()))
+	require.NoError(t, localmanager.AwaitAPI(t.Context(), c.Cluster))
+	assert.NotEmpty(t, c.Field(apiService, "spec.caBundle"))
+
+	operator := c.Install(harness.Templates(harness.Deployment("operator", harness.Healthy)))
+	assert.Contains(t, c.Kubectl("get --raw "+discoveryv1.CompositionPath+"?kind=operator&instance=$ID"), `"Deployment"`)
+	c.Kubectl("create clusterrolebinding viewer --clusterrole operator-manager-viewer --user viewer")
+	operator.Delete()
+	c.Eventually(func(t *assert.CollectT) {
+		history, err := c.Try(tools.Kubectl, "get --as viewer --raw "+discoveryv1.HistoryPath+"?instance=$ID")
+		require.NoError(t, err)
+		assert.Contains(t, history, `"Delete"`)
+	})
+
+	c.Helm("uninstall operator-manager --namespace operator-manager")
+	awaitNoManager(c)
+	c.AwaitGone(apiService)
+	c.Delete("Namespace $ID")
+	c.AwaitGone("Namespace $ID")
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/operatormanager/operator-manager/hack/localcluster"
 	"github.com/operatormanager/operator-manager/hack/process"
 	"github.com/operatormanager/operator-manager/hack/tools"
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -38,7 +39,9 @@ func TestPrometheusScrapesTheManager(t *testing.T) {
 	target, err := c.Cluster.ReserveAddress(t.Context())
 	require.NoError(t, err)
 	c.Manager.Kill()
-	require.NoError(t, c.StartManager(t.Context(), "--leader-elect=true", "--metrics-bind-address="+target))
+	etcd, err := c.Cluster.StartEtcd(t.Context(), localcluster.EtcdOptions{})
+	require.NoError(t, err)
+	require.NoError(t, c.StartManager(t.Context(), append(etcd.ManagerArgs(), "--leader-elect=true", "--metrics-bind-address="+target)...))
 	server := startPrometheus(c, target)
 	query := func(t require.TestingT, expression string) model.Vector {
 		result, _, err := server.Query(c.T.Context(), expression, time.Time{})

@@ -38,6 +38,13 @@ groups:
         annotations:
           summary: The deletion of {{ $labels.operator }} cannot go on.
           description: Run "kubectl describe operator {{ $labels.operator }}" to see what blocks it.
+      - alert: OperatorJournalBehind
+        expr: max(operator_manager_journal_pending_operators) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The manager cannot write its journal.
+          description: Releases go on, but history is lost once an Operator has ten newer outcomes. Check etcd and the manager's log.
       - alert: OperatorSourceUnavailable
         expr: min by (operator) (operator_manager_operator_source_available) == 0
         for: 1h

@@ -52,14 +52,18 @@ tolerations:
 image: {{ print $name $version | quote }}
 imagePullPolicy: {{ $image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
+{{ include "operator-manager.restricted" . }}
+{{- with include "operator-manager.env" . | trim }}
+env: {{- . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{- define "operator-manager.restricted" -}}
 securityContext:
   allowPrivilegeEscalation: false
   readOnlyRootFilesystem: true
   capabilities:
     drop: [ALL]
-{{- with include "operator-manager.env" . | trim }}
-env: {{- . | nindent 2 }}
-{{- end }}
 {{- end }}
 
 {{- define "operator-manager.env" -}}

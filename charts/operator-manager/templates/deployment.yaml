@@ -1,7 +1,6 @@
 {{- $extraCAs := or .Values.extraCAs.pem .Values.extraCAs.configMap }}
-{{- if ne (len .Values.ports) (values .Values.ports | toStrings | uniq | len) }}
-{{- fail "two of the values under ports are the same: give each its own number" }}
-{{- end -}}
+{{- $etcd := .Values.journal.external }}
+{{- $secrets := dict "api-certificate" .Values.api.certificateSecret "etcd-ca" $etcd.caSecret "etcd-client" $etcd.clientCertificateSecret "etcd-password" $etcd.passwordSecret -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -58,16 +57,22 @@ spec:
             - --metrics-bind-address=:{{ .Values.ports.metrics }}
             - --health-probe-bind-address=:{{ .Values.ports.health }}
             - --default-deletion-policy={{ .Values.defaultDeletionPolicy }}
-            - --render-timeout={{ .Values.renderTimeout }}
+            - --max-archive-size={{ .Values.limits.archiveSize }}
+            - --max-expanded-size={{ .Values.limits.expandedSize }}
+            - --max-index-size={{ .Values.limits.indexSize }}
+            - --max-render-memory={{ .Values.limits.renderMemory }}
+            - --max-render-output={{ .Values.limits.renderOutput }}
+            - --render-timeout={{ .Values.limits.renderTimeout }}
             - --verbosity={{ .Values.verbosity }}
             {{- with .Values.concurrency }}
             - --concurrency={{ . }}
             {{- end }}
+            {{- include "operator-manager.discoveryArgs" . | trim | nindent 12 }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
           ports:
-            {{- range $name, $port := .Values.ports }}
+            {{- range $name, $port := omit .Values.ports (ternary "" "api" .Values.api.enabled) }}
             - {name: {{ $name }}, containerPort: {{ $port }}, protocol: TCP}
             {{- end }}
           startupProbe:
@@ -91,9 +96,20 @@ spec:
             {{- if .Values.localCharts }}
             - {name: charts, mountPath: /charts, readOnly: true}
             {{- end }}
+            {{- range $name, $secret := $secrets }}
+            {{- if $secret }}
+            - {name: {{ $name }}, mountPath: /secrets/{{ $name }}, readOnly: true}
+            {{- end }}
+            {{- end }}
       volumes:
         - name: tmp
           emptyDir: {}
+        {{- range $name, $secret := $secrets }}
+        {{- if $secret }}
+        - name: {{ $name }}
+          secret: {secretName: {{ quote $secret }}}
+        {{- end }}
+        {{- end }}
         {{- if $extraCAs }}
         - name: extra-cas
           projected:

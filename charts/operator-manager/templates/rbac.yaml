@@ -46,6 +46,26 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, create, update]
+  {{- if .Values.api.enabled }}
+  # The discovery API registers itself, and has the cluster check its callers.
+  - apiGroups: [""]
+    resources: [services]
+    resourceNames: [operator-manager-api]
+    verbs: [get]
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    resourceNames: [v1.kubeplus.cloudark.io]
+    verbs: [create, patch, delete]
+  - apiGroups: [authentication.k8s.io, authorization.k8s.io]
+    resources: [tokenreviews, subjectaccessreviews]
+    verbs: [create]
+  {{- end }}
+  {{- if or .Values.journal.external.endpoints .Values.journal.bundled.enabled }}
+  # A deleted Operator's last outcomes wait in a ConfigMap until etcd has them.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, delete]
+  {{- end }}
   {{- else }}
   # Charts bring objects of any kind, and ClusterRoles, which only someone who holds their rights may create.
   - apiGroups: ["*"]

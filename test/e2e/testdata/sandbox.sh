@@ -9,8 +9,8 @@ dir=$1
 shift
 
 mkdir "$dir/lib"
+mount --no-mtab -t tmpfs tmpfs /run
 mount --bind "$dir/lib" /var/lib
-mount -t tmpfs tmpfs /run
 mount -t tmpfs tmpfs /var/log
 
 # The kernel's settings are the host's, except those under net/. The kubelet would change these three.

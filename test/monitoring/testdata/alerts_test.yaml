@@ -87,3 +87,17 @@ tests:
             exp_annotations:
               summary: The chart or the values of a cannot be read.
               description: What is deployed keeps running, but cannot be upgraded. See the Operator's SourceAvailable condition.
+  - name: etcd is away
+    interval: 1m
+    input_series:
+      - {series: 'operator_manager_journal_pending_operators{pod="one"}', values: 2x20}
+      - {series: 'operator_manager_journal_pending_operators{pod="two"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: OperatorJournalBehind, eval_time: 14m, exp_alerts: []}
+      - alertname: OperatorJournalBehind
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The manager cannot write its journal.
+              description: Releases go on, but history is lost once an Operator has ten newer outcomes. Check etcd and the manager's log.
