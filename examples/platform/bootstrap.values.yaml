@@ -1,4 +1,4 @@
-# Add these values on a cluster that has no pod network yet. Set both addresses to that of your API server.
+# Pass these after values.yaml on a cluster that has no pod network yet. Set both addresses to that of your API server.
 bootstrap: true
 apiServer:
   host: 192.0.2.10
@@ -20,3 +20,9 @@ operators:
     values:
       k8sServiceHost: 192.0.2.10
       k8sServicePort: 6443
+
+  # These add to the entries in values.yaml. Their timeouts then start once there is a network.
+  cert-manager:
+    dependsOn: [cilium]
+  cloudnative-pg:
+    dependsOn: [cilium]

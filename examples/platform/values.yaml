@@ -12,6 +12,12 @@ operators:
         pod-security.kubernetes.io/enforce: restricted
     values:
       crds: {enabled: true}
+    # Its webhook refuses every Certificate until its CA has been injected.
+    readyWhen:
+      - apiVersion: admissionregistration.k8s.io/v1
+        kind: ValidatingWebhookConfiguration
+        name: cert-manager-webhook
+        expression: self.webhooks.all(webhook, has(webhook.clientConfig.caBundle))
 
   cloudnative-pg:
     chartURL: https://cloudnative-pg.github.io/charts
@@ -24,6 +30,8 @@ operators:
     chart: mariadb-operator
     version: "26.6.0"
     namespace: mariadb-system
+    # Its chart holds a Certificate. So it is installed after cert-manager, and uninstalled before it.
+    dependsOn: [cert-manager]
     values:
       crds: {enabled: true}
       webhook:

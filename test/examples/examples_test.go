@@ -50,9 +50,10 @@ func glob(t *testing.T, patterns ...string) (names []string) {
 	return names
 }
 
-// operatorsOf gives the Operators that the manager's chart renders for a file of values.
+// operatorsOf gives the Operators that the manager's chart renders for a file of values, on top of its folder's values.yaml.
 func operatorsOf(c *harness.Case, values string) string {
-	return c.Helm("template example " + chartDir + " --show-only templates/operators.yaml --values " + examplesDir + values)
+	path := examplesDir + values
+	return c.Helm("template example "+chartDir+" --show-only templates/operators.yaml", "--values="+filepath.Dir(path)+"/values.yaml", "--values="+path)
 }
 
 func TestEveryOperatorIsValid(t *testing.T) {
@@ -85,16 +86,17 @@ func mirror(c *harness.Case) (url string) {
 	return server.URL
 }
 
-// installFrom applies a manifest with the mirror as its repository, and waits for its Operators.
-func installFrom(c *harness.Case, repository, manifest string) {
+// apply applies a manifest with the mirror as its repository, and gives its Operators.
+func apply(c *harness.Case, repository, manifest string) (operators []*harness.Operator) {
 	c.T.Helper()
 	manifest = regexp.MustCompile(`chartURL: (https|oci)://\S+`).ReplaceAllLiteralString(manifest, "chartURL: "+repository)
 	manifest = strings.ReplaceAll(manifest, "chartURL: /charts", "chartURL: "+c.ChartDir)
 	for applied := range strings.FieldsSeq(c.Kubectl("apply --output=name --filename " + c.File("example.yaml", []byte(manifest)))) {
 		if name, found := strings.CutPrefix(applied, "operator.operatorcontroller.kubeplus/"); found {
-			c.Operator(name).AwaitReady()
+			operators = append(operators, c.Operator(name))
 		}
 	}
+	return operators
 }
 
 // The examples name the same three Operators, so they run in turn, each as a change to the last.
@@ -103,9 +105,19 @@ func TestExamplesInstall(t *testing.T) {
 	corpus := c.CorpusDir()
 	c.Patience *= 2
 	repository := mirror(c)
-	install := func(manifest string) { installFrom(c, repository, manifest) }
+	install := func(manifest string) {
+		for _, operator := range apply(c, repository, manifest) {
+			operator.AwaitReady()
+		}
+	}
 
-	install(operatorsOf(c, "platform/values.yaml"))
+	platform := operatorsOf(c, "platform/values.yaml")
+	apply(c, repository, platform)
+	c.Operator("cert-manager").Await(v1.StateInstalling, v1.ReasonProgressing, "caBundle")
+	c.Operator("mariadb-operator").Await(v1.StatePending, v1.ReasonDependencyNotReady)
+	// cert-manager's injector is a simulated pod here.
+	c.Kubectl("patch validatingwebhookconfiguration cert-manager-webhook --type=json --patch", `[{"op":"add","path":"/webhooks/0/clientConfig/caBundle","value":"Y2E="}]`)
+	install(platform)
 	install(read(t, "several/operators.yaml"))
 
 	install(operatorsOf(c, "air-gapped/values.yaml"))
