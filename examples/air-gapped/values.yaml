@@ -3,11 +3,10 @@
 #   kubectl create namespace operator-manager
 #   kubectl create configmap charts --namespace operator-manager --from-file cert-manager-v1.21.1.tgz --from-file cloudnative-pg-0.29.0.tgz
 #
-# A ConfigMap holds 1 MiB. For more, use a persistentVolumeClaim or an image volume.
+# A ConfigMap holds 1 MiB. For more, use a persistentVolumeClaim. If the registry needs a login, set imagePullSecrets here
+# and in each chart's values.
 image:
   registry: registry.example.com
-imagePullSecrets:
-  - name: registry
 localCharts:
   configMap:
     name: charts

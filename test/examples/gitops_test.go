@@ -1,8 +1,10 @@
 package examples
 
 import (
+	"strings"
 	"testing"
 
+	flux "github.com/fluxcd/kustomize-controller/api/v1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	lua "github.com/yuin/gopher-lua"
@@ -20,7 +22,7 @@ func TestGitOpsToolsReadAnOperatorsHealth(t *testing.T) {
 	c := env.Case(t)
 	var patch corev1.ConfigMap
 	require.NoError(t, yaml.UnmarshalStrict([]byte(read(t, "gitops/argocd-cm.patch.yaml")), &patch))
-	expect := func(object *unstructured.Unstructured, argo string, flux kstatus.Status) {
+	expect := func(object *unstructured.Unstructured, argo string, computed kstatus.Status) {
 		t.Helper()
 		state := lua.NewState(lua.Options{SkipOpenLibs: true})
 		defer state.Close()
@@ -30,7 +32,7 @@ func TestGitOpsToolsReadAnOperatorsHealth(t *testing.T) {
 		assert.Equal(t, argo, state.GetField(state.Get(-1), "status").String())
 		result, err := kstatus.Compute(object)
 		require.NoError(t, err)
-		assert.Equal(t, flux, result.Status)
+		assert.Equal(t, computed, result.Status)
 	}
 
 	url := c.Serve(harness.Templates(harness.Deployment("operator", harness.Waiting)))
@@ -52,6 +54,17 @@ func TestGitOpsToolsReadAnOperatorsHealth(t *testing.T) {
 	expect(c.Get(operator.Ref()), "Degraded", kstatus.FailedStatus)
 	operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended)
 	expect(c.Get(operator.Ref()), "Suspended", kstatus.InProgressStatus)
+}
+
+func TestFluxExampleWaitsForOperators(t *testing.T) {
+	documents := strings.Split(read(t, "gitops/flux.yaml"), "\n---\n")
+	require.Len(t, documents, 2)
+	var operators, instances flux.Kustomization
+	require.NoError(t, yaml.UnmarshalStrict([]byte(documents[0]), &operators))
+	require.NoError(t, yaml.UnmarshalStrict([]byte(documents[1]), &instances))
+	assert.Equal(t, flux.GroupVersion.WithKind(flux.KustomizationKind), operators.GroupVersionKind())
+	assert.True(t, operators.Spec.Wait)
+	assert.Equal(t, operators.Name, instances.Spec.DependsOn[0].Name)
 }
 
 func toLua(state *lua.LState, value any) lua.LValue {
