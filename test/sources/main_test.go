@@ -97,8 +97,8 @@ func setSecret(c *harness.Case, name string, entries map[string]string) {
 	require.NoError(c.T, c.Client.Update(c.T.Context(), secret))
 }
 
-func awaitVersion(operator *harness.Operator, version string) *v1.Operator {
-	return operator.Until(func(t *assert.CollectT, now *v1.Operator) {
+func awaitVersion(operator *harness.Operator, version string) {
+	operator.Until(func(t *assert.CollectT, now *v1.Operator) {
 		require.Equal(t, v1.StateReady, now.Status.Status, harness.Condition(now, v1.ConditionReady).Message)
 		require.Equal(t, version, now.Status.Chart.Version)
 	})

@@ -51,7 +51,7 @@ func (c Class) Failed() bool {
 }
 
 // Cause is a reason with its message.
-type Cause struct {
+type Cause struct { //nolint:errname // Many a cause is a wait, not a fault.
 	Reason string
 	// Polled is set when no watch will tell that the cause has cleared.
 	Polled bool

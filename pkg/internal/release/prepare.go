@@ -3,6 +3,7 @@ package release
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -121,6 +122,9 @@ func (r *Release) lookup(ctx context.Context, query render.Query) ([]byte, error
 	for i := range objects {
 		r.chartSecrets = append(r.chartSecrets, manifest.SecretValues(&objects[i])...)
 	}
+	// A template may look up the same Secrets without end.
+	slices.Sort(r.chartSecrets)
+	r.chartSecrets = slices.Compact(r.chartSecrets)
 	return found.MarshalJSON()
 }
 

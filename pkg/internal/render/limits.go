@@ -18,7 +18,8 @@ const (
 	// tarHeader is counted for each file, so that empty ones are not free.
 	tarHeader = 512
 	// maxNesting ends an archive that holds itself.
-	maxNesting = 32
+	maxNesting    = 32
+	byteOrderMark = "\ufeff"
 )
 
 // Limits bound one render.
@@ -68,7 +69,15 @@ func fits(archive io.Reader, left *cause.Size, depth int) bool {
 	}
 }
 
-const byteOrderMark = "\ufeff"
+// clip keeps a chart from filling the manager's memory with an error. Both ends stay longer than any Secret,
+// so that the manager can still mask one whole.
+func clip(text string) string {
+	const kept = int(2 * cause.MiB)
+	if len(text) <= 2*kept {
+		return text
+	}
+	return text[:kept] + text[len(text)-kept:]
+}
 
 func tooMuchOutput(limit cause.Size) *refusal {
 	return &refusal{

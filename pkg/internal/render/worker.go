@@ -50,6 +50,9 @@ func Serve() error {
 			go guard(memory)
 		}
 		result, refused := renderChart(next.Request, next.Limits, manager)
+		if refused != nil {
+			refused.Problem, refused.Detail = clip(refused.Problem), clip(refused.Detail)
+		}
 		mapped, _ := memoryUse()
 		if err := manager.encoder.Encode(reply{Result: result, Refusal: refused, Spent: mapped > memory/4}); err != nil {
 			return err

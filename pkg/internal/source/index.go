@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"regexp"
 	"slices"
@@ -144,8 +145,11 @@ func decodeListings(packed []byte) ([]listing, error) {
 	var listings []listing
 	for entries := bufio.NewReader(flate.NewReader(bytes.NewReader(packed))); ; {
 		text, err := entries.ReadBytes(entryEnd)
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			break
+		}
+		if err != nil {
+			return nil, err
 		}
 		decoded, valid, err := decodeListing(text[:len(text)-1])
 		if err != nil {
@@ -160,7 +164,8 @@ func decodeListings(packed []byte) ([]listing, error) {
 	return listings, nil
 }
 
-// decodeListing reads one entry. It is not valid if Helm would skip it.
+// decodeListing reads one entry. It is not valid if Helm would skip it. What Helm could not decode is an error,
+// since passing over the newest version would downgrade those who follow it.
 func decodeListing(text []byte) (_ listing, valid bool, err error) {
 	type entry struct {
 		chart.Metadata
@@ -172,9 +177,6 @@ func decodeListing(text []byte) (_ listing, valid bool, err error) {
 		if decoded, err = (entry{}), yamlsize.Check(text, maxEntry); err == nil {
 			err = yaml.Unmarshal(text, &decoded)
 		}
-	}
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
-		return listing{}, false, nil
 	}
 	if err != nil {
 		return listing{}, false, err

@@ -58,7 +58,7 @@ func toJSON(text []byte) (encoded []byte, err error) {
 		encoded, err = yaml.YAMLToJSON(text)
 	}
 	if err != nil {
-		return nil, malformedIndex{err}
+		return nil, malformedError{err}
 	}
 	return encoded, nil
 }
@@ -101,7 +101,7 @@ func splitJSON(text io.Reader, into *indexBuilder) error {
 	case piece.Left < 0:
 		return errLargeEntry
 	case syntax != nil:
-		return malformedIndex{syntax}
+		return malformedError{syntax}
 	case err == nil && !versioned:
 		return errNoAPIVersion
 	default:

@@ -120,7 +120,7 @@ func (j *job) downloadIndex(ctx context.Context, address *url.URL, known indexCo
 		read, err = readIndex(download.Limit(response.Body, j.MaxIndex), indexMemory(j.MaxIndex))
 	}
 	// A deployed release outlasts a repository that has gone bad, so these count as failed fetches.
-	if malformed, ok := errors.AsType[malformedIndex](err); ok {
+	if malformed, ok := errors.AsType[malformedError](err); ok {
 		err = cause.New(v1.ReasonFetchFailed, "%s is not the index of a Helm repository: %v. Set spec.chartURL to the address that `helm repo add` takes.", displayURL(address), malformed)
 	} else if errors.Is(err, download.ErrTooLarge) {
 		err = cause.New(v1.ReasonFetchFailed, "%s is larger than the limit of %s for a repository index. If it is the right file, raise the manager's --max-index-size.", displayURL(address), j.MaxIndex)
@@ -128,7 +128,7 @@ func (j *job) downloadIndex(ctx context.Context, address *url.URL, known indexCo
 	return indexCopy{index: read, validators: response.Validators}, err
 }
 
-// malformedIndex is a fault of an index's text, as opposed to its download.
-type malformedIndex struct{ error }
+// malformedError is a fault of an index's text, as opposed to its download.
+type malformedError struct{ error }
 
-func malformed(format string, args ...any) error { return malformedIndex{fmt.Errorf(format, args...)} }
+func malformed(format string, args ...any) error { return malformedError{fmt.Errorf(format, args...)} }
