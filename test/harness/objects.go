@@ -84,7 +84,7 @@ func (c *Case) Present(refs ...string) {
 func (c *Case) Absent(refs ...string) {
 	c.T.Helper()
 	for _, ref := range refs {
-		require.True(c.T, c.Find(c.T, ref) == nil, "%s exists", ref)
+		require.Nil(c.T, c.Find(c.T, ref), "%s exists", ref)
 	}
 }
 

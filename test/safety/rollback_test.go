@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"encoding/base64"
 	"fmt"
 	"net/http"
 	"strings"
@@ -39,6 +40,21 @@ func TestFailedUpgradeGoesBackWithoutTheSource(t *testing.T) {
 	c.Absent("ConfigMap $ID/new-only")
 
 	operator.Edit("chartURL: " + oldURL).AwaitRevision(5)
+}
+
+func TestSourceThatComesAndGoesWinsNoAttempts(t *testing.T) {
+	c := newCase(t)
+	c.Namespace()
+	publish := func(chart h.Chart) {
+		c.Apply(h.Object("v1", "ConfigMap", "name: chart, namespace: $ID", "binaryData: {x.tgz: "+base64.StdEncoding.EncodeToString(c.Archive(chart))+"}"))
+	}
+	publish(versioned)
+	operator := c.Create("$ID", "chart", "retry: {maxAttempts: 9, backoff: 2s}")
+	operator.AwaitReady()
+	publish(versioned.With(refusedObject))
+	operator.Await(v1.StateFailed, v1.ReasonApplyFailed, "Rolled back")
+	c.Delete("ConfigMap $ID/chart")
+	assert.NotZero(t, operator.Await(v1.StatePending, v1.ReasonSourceNotFound).Status.Attempts)
 }
 
 func TestUpgradeThatTimesOutGoesBack(t *testing.T) {

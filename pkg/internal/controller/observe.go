@@ -52,9 +52,8 @@ func (p *pass) observe(ctx context.Context, salt types.UID) (*observation, error
 	if seen.head, seen.summary, err = p.release.Latest(ctx); err != nil {
 		return nil, err
 	}
-	if progress := seen.head.Progress; progress != nil {
-		undoing := progress.Undoes != nil && seen.head.Status.IsPending() && progress.Undoes.Inputs.Satisfy(seen.inputs.Digests)
-		seen.Current = !fetchHeld && seen.summary.Chart.Name != "" && (undoing || progress.Inputs.Satisfy(seen.inputs.Digests))
+	if seen.head.Progress != nil {
+		seen.Current = !fetchHeld && p.current(seen, salt)
 		seen.Intact = p.intact(seen, repairAsked)
 		if seen.Undo, err = p.release.CanRollBack(ctx, seen.head); err != nil {
 			return nil, err
@@ -66,6 +65,22 @@ func (p *pass) observe(ctx context.Context, salt types.UID) (*observation, error
 	}
 	seen.Due = p.due()
 	return seen, p.describeDeployed(ctx, seen)
+}
+
+// current says whether the newest revision is what the inputs ask for, or the rollback of that.
+func (p *pass) current(seen *observation, salt types.UID) bool {
+	progress, wanted := seen.head.Progress, seen.inputs.Digests
+	switch {
+	case seen.summary.Chart.Name == "":
+		return false
+	case progress.Undoes != nil && seen.head.Status.IsPending() && progress.Undoes.Inputs.Satisfy(wanted):
+		return true
+	case seen.inputs.problem != nil && retry.Changed(p.status.Round, p.roundOf(progress.Inputs, salt)):
+		// A source that cannot be read is taken to hold what it held last, and that is what has been failing.
+		return false
+	default:
+		return progress.Inputs.Satisfy(wanted)
+	}
 }
 
 // intact says whether the newest revision needs no repair.
