@@ -81,7 +81,10 @@ func replaceCRDs(c *h.Case, archive string) {
 		folders, err := filepath.Glob(filepath.Join(dir, pattern))
 		require.NoError(c.T, err)
 		for _, folder := range folders {
-			c.Kubectl("delete --ignore-not-found -f", folder)
+			// The API server refuses a CRD that drops the stored version.
+			if _, err := c.Try(tools.Kubectl, "apply --server-side --force-conflicts -f", folder); err != nil {
+				c.Kubectl("delete --ignore-not-found -f", folder)
+			}
 			require.NoError(c.T, c.Cluster.InstallCRDs(c.T.Context(), folder))
 		}
 	}

@@ -46,6 +46,14 @@ func TestLeftoverObjectIsAConflictUntilRemoved(t *testing.T) {
 	operator.AwaitRevision(1)
 }
 
+func TestRoleThatAggregationBroughtBackIsNoConflict(t *testing.T) {
+	c := newCase(t)
+	c.Kubectl("apply --server-side --field-manager=clusterrole-aggregation-controller -f",
+		c.File("role.yaml", []byte(c.Expand(h.ClusterRole("$ID")+"rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]"))))
+	c.Install(h.Templates(h.ClusterRole("$ID") + "aggregationRule: {clusterRoleSelectors: [{matchLabels: {part-of: $ID}}]}")).Delete()
+	c.Absent("ClusterRole $ID")
+}
+
 func TestOnlyOneOperatorGetsAnObject(t *testing.T) {
 	c := newCase(t)
 	address := c.Serve(h.Templates(h.ClusterRole("$ID")))

@@ -20,11 +20,13 @@ type Item struct {
 	Ref
 	Keep bool `json:"keep,omitempty"`
 	Hook bool `json:"hook,omitempty"`
+	// Aggregated is set for a ClusterRole whose rules the cluster fills in.
+	Aggregated bool `json:"aggregated,omitempty"`
 }
 
 // ItemOf describes a rendered object.
 func ItemOf(object *unstructured.Unstructured) Item {
-	return Item{Ref: RefOf(object), Keep: Kept(object)}
+	return Item{Ref: RefOf(object), Keep: Kept(object), Aggregated: object.Object["aggregationRule"] != nil}
 }
 
 // Kept says whether the object is marked keep, as leniently as Helm reads the mark.

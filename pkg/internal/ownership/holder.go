@@ -45,6 +45,13 @@ func (o Owner) Holds(object metav1.Object, ownsRelease bool) bool {
 	case holder.Release != "":
 		return ownsRelease && holder.Release == o.Namespace+"/"+o.Release
 	default:
-		return object.GetAnnotations()[CreatedForAnnotation] == o.Name
+		return object.GetAnnotations()[CreatedForAnnotation] == o.Name || revenant(object)
 	}
+}
+
+// revenant says whether the object is a ClusterRole that the aggregation controller made by accident: it applies the
+// rules on the server, and so brings back, empty, a role that was deleted a moment before.
+func revenant(object metav1.Object) bool {
+	entries := object.GetManagedFields()
+	return len(entries) == 1 && entries[0].Manager == "clusterrole-aggregation-controller" && len(object.GetLabels()) == 0
 }

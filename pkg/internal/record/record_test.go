@@ -63,13 +63,13 @@ func TestFormat1(t *testing.T) {
 	}, head.Progress)
 
 	note := strconv.Quote(`{"format":1,"revision":3,"inputs":{"chart":"c"},"crds":[{"name":"a.b","keep":true,"unserved":true}],` +
-		`"retire":[{"name":"a.b","storage":"v3","drop":["v1"],"unserve":["v2"]}],"leftovers":[{"group":"g","kind":"K","namespace":"n","name":"x","keep":true,"hook":true}]}`)
+		`"retire":[{"name":"a.b","storage":"v3","drop":["v1"],"unserve":["v2"]}],"leftovers":[{"group":"g","kind":"K","namespace":"n","name":"x","keep":true,"hook":true,"aggregated":true}]}`)
 	revision, err := Parse([]byte(`{"info":{},"chart":{"metadata":{"annotations":{"operatorcontroller.kubeplus/note":` + note + `}}}}`))
 	require.NoError(t, err)
 	assert.Equal(t, Note{
 		Format: 1, Revision: 3, Inputs: Inputs{Chart: "c"}, CRDs: []crd.Use{{Name: "a.b", Keep: true, Unserved: true}},
 		Retire:    []crd.Retirement{{Name: "a.b", Storage: "v3", Drop: []string{"v1"}, Unserve: []string{"v2"}}},
-		Leftovers: manifest.Inventory{{Ref: manifest.Ref{Group: "g", Kind: "K", Namespace: "n", Name: "x"}, Keep: true, Hook: true}},
+		Leftovers: manifest.Inventory{{Ref: manifest.Ref{Group: "g", Kind: "K", Namespace: "n", Name: "x"}, Keep: true, Hook: true, Aggregated: true}},
 	}, revision.Note)
 }
 

@@ -106,7 +106,7 @@ func (u *uninstall) removeAll(ctx context.Context, items manifest.Inventory) err
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		if err == nil && !item.Hook {
+		if err == nil && !item.Hook && !item.Aggregated {
 			u.gone.Insert(item.Ref)
 		}
 		return err

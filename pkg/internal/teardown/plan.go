@@ -16,10 +16,11 @@ type Plan struct {
 	// CustomResources go while the workloads that finalize them still run.
 	CustomResources manifest.Inventory
 	// Registrations are webhooks and APIServices: left without a server, they block requests across the cluster.
+	// Aggregated ClusterRoles go with them, before the deletion of their parts sets their controller to work.
 	Registrations manifest.Inventory
 	Workloads     manifest.Inventory
 	Rest          manifest.Inventory
-	// Hooks are objects that outlived their hook. The post-delete hooks may still need them.
+	// Hooks are objects that outlived their hook. The post-delete hooks may still need them, so they are looked for last.
 	Hooks manifest.Inventory
 	// Namespaces go last, unless they hold something that stays.
 	Namespaces manifest.Inventory
@@ -33,6 +34,10 @@ func NewPlan(inventory manifest.Inventory, policy v1.DeletionPolicy, custom func
 	for _, item := range slices.Backward(inventory) {
 		group := plan.groupOf(item, policy, custom(item.GroupKind()))
 		*group = append(*group, item)
+		if item.Aggregated && group == &plan.Registrations {
+			// The controller that fills it in may have made it anew.
+			plan.Hooks = append(plan.Hooks, item)
+		}
 	}
 	return plan
 }
@@ -45,7 +50,7 @@ func (p *Plan) groupOf(item manifest.Item, policy v1.DeletionPolicy, custom bool
 		return &p.Namespaces
 	case custom:
 		return &p.CustomResources
-	case kind == manifest.APIService, kind == manifest.ValidatingWebhooks, kind == manifest.MutatingWebhooks:
+	case kind == manifest.APIService, kind == manifest.ValidatingWebhooks, kind == manifest.MutatingWebhooks, item.Aggregated:
 		return &p.Registrations
 	case item.Hook:
 		return &p.Hooks
