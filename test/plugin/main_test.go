@@ -2,17 +2,86 @@
 package plugin
 
 import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"sigs.k8s.io/yaml"
+
+	"github.com/operatormanager/operator-manager/hack/localcluster"
+	"github.com/operatormanager/operator-manager/hack/localmanager"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
 var env *h.Env
 
-func TestMain(m *testing.M) { h.Main(m, &env, h.Options{}) }
+func TestMain(m *testing.M) {
+	code, err := run(context.Background(), m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func run(ctx context.Context, m *testing.M) (code int, err error) {
+	if env, err = h.Start(ctx, h.Options{Cluster: localcluster.Options{AuditLog: true}}); err != nil {
+		return 0, err
+	}
+	defer env.Stop()
+	api, err := localmanager.ExposeAPI(ctx, env.Cluster)
+	if err != nil {
+		return 0, err
+	}
+	env.Manager.Kill()
+	if err := env.StartManager(ctx, api.Args...); err != nil {
+		return 0, err
+	}
+	if err := localmanager.AwaitAPI(ctx, env.Cluster); err != nil {
+		return 0, err
+	}
+	return m.Run(), nil
+}
 
 func newCase(t *testing.T) *h.Case {
 	t.Helper()
 	t.Parallel()
 	return env.Case(t)
+}
+
+func has(c *h.Case, text string, parts ...string) {
+	c.T.Helper()
+	for _, part := range parts {
+		assert.Contains(c.T, text, c.Expand(part))
+	}
+}
+
+// fails asserts the exit code of a run, and what it says on standard error.
+func fails(c *h.Case, code int, line, input string, parts ...string) {
+	c.T.Helper()
+	result := c.TryPlugin(line, input)
+	assert.Equal(c.T, code, result.Code, line)
+	has(c, result.Stderr, parts...)
+}
+
+func decode[T any](c *h.Case, text string) (value T) {
+	c.T.Helper()
+	require.NoError(c.T, yaml.Unmarshal([]byte(text), &value), text)
+	return value
+}
+
+// folder writes a chart out, and gives its path.
+func folder(c *h.Case, chart h.Chart) string {
+	c.T.Helper()
+	dir := c.T.TempDir()
+	for name, content := range chart.Contents() {
+		path := filepath.Join(dir, name)
+		require.NoError(c.T, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(c.T, os.WriteFile(path, []byte(c.Expand(content)), 0o600))
+	}
+	return dir
 }

@@ -117,7 +117,7 @@ func (d *differ) compareLists(path string, before, after []any) {
 	if old, now := byName(before), byName(after); old != nil && now != nil {
 		found := len(d.fields)
 		for _, name := range keysOf(old, now) {
-			d.compare(path+"["+name+"]", old[name], now[name])
+			d.compare(path+"["+d.maskText(name)+"]", old[name], now[name])
 		}
 		if len(d.fields) == found && !slices.Equal(namesOf(before), namesOf(after)) {
 			d.add(path+" (order)", d.maskAll(namesOf(before)), d.maskAll(namesOf(after)))

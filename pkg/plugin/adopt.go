@@ -1,0 +1,182 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/display"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/preview"
+	"github.com/operatormanager/operator-manager/pkg/internal/record"
+	"github.com/operatormanager/operator-manager/pkg/internal/source"
+)
+
+const (
+	// maxClientSide is the archive whose base64 still fits the annotation that client-side apply writes.
+	maxClientSide = 190 << 10
+	managerChart  = "operator-manager"
+	// adoptedSuffix keeps clear of the names of a chart's own objects, which are often RELEASE-something.
+	adoptedSuffix = ".adopted"
+)
+
+type adoptOptions struct {
+	release, from string
+	everywhere    bool
+	output        choice
+}
+
+func (p *plugin) adopt() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "adopt [RELEASE]",
+		Short: "Print Operator manifests that take over Helm releases",
+		Long: `Prints an Operator for one Helm release, or for each in the namespace. It changes
+nothing. Values that may be secret go into a Secret: keep that out of Git.
+
+Helm does not record where a chart came from. Without --from, the chart is
+rebuilt from the release into a ConfigMap, which a chart with subcharts does
+not allow.`,
+		Example: `  kubectl operators adopt cert-manager -n cert-manager | kubectl apply -f -
+  kubectl operators adopt -A | kubectl operators plan -f -
+  kubectl operators adopt db --from https://charts.example.com`,
+		Args:              arguments(0, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}
+	o := &adoptOptions{}
+	command.Flags().BoolVarP(&o.everywhere, "all-namespaces", "A", false, "look in all namespaces")
+	command.Flags().StringVar(&o.from, "from", "", "the chart's source: a Helm repository, an OCI address, an archive's URL, a local archive or chart folder, or a folder of NAME-VERSION.tgz")
+	o.output.bind(command, "output", "o", "the format", asYAML, asJSON)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		o.release = strings.Join(args, "")
+		bundles, err := p.adoptAll(command.Context(), o)
+		if len(bundles) == 0 {
+			return err
+		}
+		return errors.Join(p.printBundles(bundles, o.output.value), err)
+	}
+	return command
+}
+
+// adoptAll goes on past a release that cannot be adopted.
+func (p *plugin) adoptAll(ctx context.Context, o *adoptOptions) (bundles []*bundle, err error) {
+	namespace, err := p.namespace()
+	if err != nil {
+		return nil, err
+	}
+	where := "the namespace " + namespace
+	if o.everywhere {
+		namespace, where = "", "any namespace"
+	}
+	session, err := p.preview(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	heads, err := session.HelmReleases(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	taken := sets.New[string]()
+	for _, operator := range session.Cluster.Operators.All() {
+		taken.Insert(operator.Name)
+	}
+
+	var failures []error
+	for _, head := range slices.DeleteFunc(heads, func(head record.Head) bool { return o.release != "" && head.Release != o.release }) {
+		b, err := o.bundleOf(ctx, session, head, taken)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("cannot adopt %s/%s: %w", head.Namespace, head.Release, err))
+		} else if b != nil {
+			bundles = append(bundles, b)
+		}
+	}
+	if len(bundles)+len(failures) == 0 {
+		return nil, fmt.Errorf("%s in %s is without an Operator\nSee: helm list -A", strings.TrimSpace("no Helm release "+o.release), where)
+	}
+	return bundles, errors.Join(failures...)
+}
+
+// bundleOf gives nil for the manager's own release, unless that is asked for by name.
+func (o *adoptOptions) bundleOf(ctx context.Context, session *preview.Session, head record.Head, taken sets.Set[string]) (*bundle, error) {
+	revision, err := session.Running(ctx, head)
+	if err != nil || (o.release == "" && revision.Chart().Name == managerChart) {
+		return nil, err
+	}
+	objects, err := revision.Objects()
+	if err != nil {
+		return nil, err
+	}
+	operator := &v1.Operator{ObjectMeta: metav1.ObjectMeta{Name: head.Release}, Spec: v1.OperatorSpec{Namespace: head.Namespace, Adopt: true}}
+	if taken.Has(operator.Name) {
+		operator.Name, operator.Spec.Name = strings.TrimRight(fmt.Sprintf("%.63s", head.Release+"."+head.Namespace), "-."), head.Release
+	}
+	taken.Insert(operator.Name)
+
+	b := &bundle{operator: operator}
+	if err := o.setSource(b, revision); err != nil {
+		return nil, err
+	}
+	return b, b.setValues(operator.Name+"-values"+adoptedSuffix, revision.Values(), manifest.SecretValues(objects...))
+}
+
+func (o *adoptOptions) setSource(b *bundle, revision *record.Revision) (err error) {
+	var (
+		archive     []byte
+		spec, chart = &b.operator.Spec, revision.Chart()
+	)
+	address, _, _ := strings.Cut(o.from, "?")
+	switch packaged := filepath.Join(o.from, chart.Name+"-"+chart.Version+".tgz"); {
+	case o.from == "":
+		if archive, err = revision.Archive(); err != nil {
+			return fmt.Errorf("%w; say with --from where %s %s is", err, chart.Name, chart.Version)
+		}
+	case remoteSource.MatchString(o.from):
+		spec.ChartURL = o.from
+		if strings.HasPrefix(address, "http") && !strings.HasSuffix(address, ".tgz") {
+			spec.Chart, spec.Version = chart.Name, chart.Version
+		} else if strings.HasPrefix(address, "oci") && !strings.ContainsAny(path.Base(address), ":@") {
+			spec.Version = chart.Version
+		}
+		return nil
+	case exists(packaged):
+		archive, err = source.ForConfigMap(packaged)
+	case o.release == "" || (isFolder(o.from) && !exists(filepath.Join(o.from, "Chart.yaml"))):
+		return fmt.Errorf("there is no %s", packaged)
+	default:
+		archive, err = source.ForConfigMap(o.from)
+	}
+	b.setArchive(b.operator.Name+"-chart"+adoptedSuffix, archive)
+	return err
+}
+
+func (p *plugin) printBundles(bundles []*bundle, format string) error {
+	list := metav1.List{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "List"}}
+	for _, b := range bundles {
+		for _, object := range b.objects() {
+			list.Items = append(list.Items, runtime.RawExtension{Object: object})
+		}
+		if b.chart != nil && len(b.chart.BinaryData[archiveKey]) > maxClientSide {
+			p.aside.Wrap(display.Yellow, "warning: ", "The chart of "+b.operator.Name+" is too large for client-side apply. Use kubectl apply --server-side, or name a URL with --from.")
+		}
+	}
+	if format == asJSON {
+		return display.JSON(p.Out, list)
+	}
+	for _, item := range list.Items {
+		fmt.Fprintln(p.Out, "---")
+		if err := display.YAML(p.Out, item.Object); err != nil {
+			return err
+		}
+	}
+	return nil
+}

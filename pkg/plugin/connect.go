@@ -1,0 +1,122 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	discoveryv1 "github.com/operatormanager/operator-manager/pkg/apis/discovery/v1"
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/preview"
+)
+
+const fieldManager = "kubectl-operators"
+
+func (p *plugin) config() (*rest.Config, error) {
+	config, err := p.flags.ToRESTConfig()
+	if err != nil {
+		return nil, fmt.Errorf("%w\n%s", err, connectionAdvice)
+	}
+	// A plan reads each object of a chart. Its requests are few at a time, and the API server has its own limits.
+	config.QPS = -1
+	return config, nil
+}
+
+// connect makes the clients, and sends no request.
+func (p *plugin) connect(ctx context.Context) (*cluster.Cluster, error) {
+	config, err := p.config()
+	if err != nil {
+		return nil, err
+	}
+	return cluster.New(ctx, config, func(string) {})
+}
+
+func (p *plugin) preview(ctx context.Context) (*preview.Session, error) {
+	config, err := p.config()
+	if err != nil {
+		return nil, err
+	}
+	return preview.Open(ctx, config)
+}
+
+// namespace gives that of -n, or else of the context.
+func (p *plugin) namespace() (string, error) {
+	namespace, _, err := p.flags.ToRawKubeConfigLoader().Namespace()
+	return namespace, err
+}
+
+func (p *plugin) fleet(ctx context.Context, selector string) (*v1.OperatorList, error) {
+	c, err := p.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return c.Operators.Client().List(ctx, metav1.ListOptions{LabelSelector: selector})
+}
+
+// find reads an Operator, and gives the client with which it did.
+func (p *plugin) find(ctx context.Context, name string) (*v1.Operator, cluster.OperatorClient, error) {
+	c, err := p.connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	operator, err := c.Operators.Live(ctx, name)
+	if apierrors.IsNotFound(err) && !unserved(err) {
+		err = fmt.Errorf("there is no Operator %q\nSee: kubectl operators list", name)
+	}
+	return operator, c.Operators.Client(), err
+}
+
+// ask calls the discovery API. An empty parameter is left out.
+func ask[T any](ctx context.Context, p *plugin, path string, parameters map[string]string) (answer T, err error) {
+	config, err := p.config()
+	if err != nil {
+		return answer, err
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return answer, err
+	}
+	request := client.RESTClient().Get().AbsPath(path).MaxRetries(0)
+	for name, value := range parameters {
+		if value != "" {
+			request = request.Param(name, value)
+		}
+	}
+	result := request.Do(ctx)
+	switch err := result.Error(); {
+	case unserved(err) || apierrors.IsServiceUnavailable(err):
+		return answer, errNoDiscovery
+	case err != nil:
+		return answer, err
+	}
+	body, _ := result.Raw()
+	return answer, json.Unmarshal(body, &answer)
+}
+
+var errNoDiscovery = errors.New("the manager's discovery API does not answer\nSee: kubectl describe apiservice " + discoveryv1.APIServiceName)
+
+// forOperator completes a command that takes one Operator's name.
+func (p *plugin) forOperator(command *cobra.Command, run func(ctx context.Context, name string) error) *cobra.Command {
+	command.Args = arguments(1, 1)
+	command.RunE = func(command *cobra.Command, args []string) error { return run(command.Context(), args[0]) }
+	command.ValidArgsFunction = func(command *cobra.Command, args []string, prefix string) (names []string, _ cobra.ShellCompDirective) {
+		if fleet, err := p.fleet(command.Context(), ""); err == nil && len(args) == 0 {
+			for _, operator := range fleet.Items {
+				if strings.HasPrefix(operator.Name, prefix) {
+					names = append(names, operator.Name)
+				}
+			}
+		}
+		return names, cobra.ShellCompDirectiveNoFileComp
+	}
+	return command
+}

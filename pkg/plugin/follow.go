@@ -1,0 +1,112 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/display"
+	"github.com/operatormanager/operator-manager/pkg/internal/status"
+)
+
+// waiting is the flags --wait and --timeout.
+type waiting struct {
+	wanted  bool
+	timeout time.Duration
+}
+
+func waitFlags(command *cobra.Command, byDefault bool, until string) *waiting {
+	w := &waiting{}
+	command.Flags().BoolVar(&w.wanted, "wait", byDefault, "show progress until the Operator "+until)
+	command.Flags().DurationVar(&w.timeout, "timeout", 10*time.Minute, "how long to wait; 0 is for ever")
+	return w
+}
+
+// follow shows an Operator's progress until it has settled or gone. It gives its last state, which is nil if it has gone.
+func (p *plugin) follow(ctx context.Context, client cluster.OperatorClient, last *v1.Operator, w *waiting, settled func(*v1.Operator) bool) (*v1.Operator, error) {
+	limited, cancel := watchtools.ContextWithOptionalTimeout(ctx, w.timeout)
+	defer cancel()
+	name, uid := last.Name, last.UID
+	selector := fields.OneTermEqualSelector("metadata.name", name).String()
+	source := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			options.FieldSelector, options.ResourceVersion = selector, ""
+			return client.List(ctx, options)
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			options.FieldSelector = selector
+			return client.Watch(ctx, options)
+		},
+	}
+	gone := func(store cache.Store) (bool, error) {
+		_, exists, err := store.GetByKey(name)
+		if !exists {
+			last = nil
+		}
+		return !exists, err
+	}
+
+	progress := p.out.Progress()
+	_, err := watchtools.UntilWithSync(limited, source, &v1.Operator{}, gone, func(event watch.Event) (bool, error) {
+		operator, ok := event.Object.(*v1.Operator)
+		if !ok || event.Type == watch.Deleted || operator.UID != uid {
+			last = nil
+			return true, nil
+		}
+		last = operator
+		if settled(operator) {
+			return true, nil
+		}
+		if operator.Status.ObservedGeneration != operator.Generation {
+			progress.Set("Waiting for the manager.")
+		} else {
+			progress.Set(display.State(operator) + ": " + display.Why(operator))
+		}
+		return false, nil
+	})
+	progress.Stop()
+	switch {
+	case ctx.Err() != nil:
+		return last, ctx.Err()
+	case err != nil && limited.Err() != nil:
+		return last, fmt.Errorf("stopped waiting after %s; the manager goes on. %s\nSee: kubectl operators status %s", w.timeout, display.Why(last), name)
+	default:
+		return last, err
+	}
+}
+
+// awaitReady follows an Operator until it is ready or needs a person. heeded says whether the manager has taken up the request.
+func (p *plugin) awaitReady(ctx context.Context, client cluster.OperatorClient, operator *v1.Operator, w *waiting, heeded func(*v1.Operator) bool) error {
+	if !w.wanted {
+		return nil
+	}
+	last, err := p.follow(ctx, client, operator, w, func(now *v1.Operator) bool {
+		reason := status.Ready(&now.Status).Reason
+		return now.Status.ObservedGeneration == now.Generation && heeded(now) && (meta.IsStatusConditionTrue(now.Status.Conditions, v1.ConditionStalled) ||
+			reason == v1.ReasonDeployed || reason == v1.ReasonAwaitingApproval || reason == v1.ReasonSuspended)
+	})
+	switch {
+	case err != nil:
+		return err
+	case last == nil:
+		return errors.New("the Operator was deleted meanwhile")
+	case last.Status.Status != v1.StateReady:
+		return fmt.Errorf("%s is %s. %s\nSee: kubectl operators status %[1]s", last.Name, last.Status.Status, display.Why(last))
+	}
+	p.out.Line(display.Green, "%s is READY: %s %s, revision %d.", last.Name, last.Status.Chart.Name, last.Status.Chart.Version, last.Status.Revision)
+	return nil
+}
+
+func always(*v1.Operator) bool { return true }

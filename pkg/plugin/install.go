@@ -1,0 +1,162 @@
+package plugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/display"
+	"github.com/operatormanager/operator-manager/pkg/internal/source"
+	"github.com/operatormanager/operator-manager/pkg/internal/values"
+)
+
+type installOptions struct {
+	files, set, setString []string
+	chart, version        string
+	plainHTTP, upgrade    bool
+	approval              choice
+	approvalGiven         bool
+}
+
+func (p *plugin) install() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "install NAME SOURCE",
+		Short: "Create an Operator from a URL, or from a local archive or folder",
+		Long: `Creates an Operator whose release is in the namespace of -n. SOURCE is the URL of
+an archive, a Helm repository or an OCI chart. A local archive or folder is
+uploaded as a ConfigMap, and values that may be secret go into a Secret. Both
+are deleted with the Operator.`,
+		Example: `  kubectl operators install sample ./chart -n sample --set replicas=2 --wait
+  kubectl operators install db https://charts.example.com --chart db --version 1.x
+  kubectl operators install sample ./chart --upgrade --approval Manual`,
+		Args: arguments(2, 2),
+	}
+	o, flags := &installOptions{}, command.Flags()
+	flags.StringArrayVarP(&o.files, "values", "f", nil, "a values file, or - for standard input; later ones win")
+	flags.StringArrayVar(&o.set, "set", nil, "values as key=value, as Helm takes them")
+	flags.StringArrayVar(&o.setString, "set-string", nil, "the same, but always as strings")
+	flags.StringVar(&o.chart, "chart", "", "the chart's name in a Helm repository")
+	flags.StringVar(&o.version, "version", "", "a version or range, for a repository or an OCI address")
+	flags.BoolVar(&o.plainHTTP, "plain-http", false, "reach an OCI registry without TLS")
+	flags.BoolVar(&o.upgrade, "upgrade", false, "if the Operator exists, change its source, and replace its values if any are given")
+	o.approval.bind(command, "approval", "", "whether changes wait for approve", string(v1.ApprovalAutomatic), string(v1.ApprovalManual))
+	w := waitFlags(command, false, "is ready")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		o.approvalGiven = flags.Changed("approval")
+		return p.runInstall(command.Context(), args[0], args[1], o, w)
+	}
+	return command
+}
+
+func (p *plugin) runInstall(ctx context.Context, name, from string, o *installOptions, w *waiting) error {
+	c, err := p.connect(ctx)
+	if err != nil {
+		return err
+	}
+	operator, err := c.Operators.Live(ctx, name)
+	switch {
+	case apierrors.IsNotFound(err) && !unserved(err):
+		operator = &v1.Operator{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		if operator.Spec.Namespace, err = p.namespace(); err != nil {
+			return err
+		}
+	case err != nil:
+		return err
+	case !o.upgrade:
+		return fmt.Errorf("the Operator %s exists; to change its source or values, add --upgrade", name)
+	case *p.flags.Namespace != "" && *p.flags.Namespace != operator.Spec.Namespace:
+		return fmt.Errorf("the release of %s is in the namespace %s, and cannot move: leave -n out", name, operator.Spec.Namespace)
+	}
+	verb := "Updated"
+	if operator.UID == "" {
+		verb = "Created"
+	}
+
+	b, err := p.compose(operator, from, o)
+	if err != nil {
+		return err
+	}
+	if operator, err = upload(ctx, c, b); err != nil {
+		return err
+	}
+	p.out.Line(display.Plain, "%s Operator %s, in the namespace %s.", verb, name, operator.Spec.Namespace)
+	if !w.wanted {
+		p.out.Line(display.Plain, "To see how it goes: kubectl operators status %s", name)
+		return nil
+	}
+	if err := p.awaitReady(ctx, c.Operators.Client(), operator, w, always); err != nil {
+		return err
+	}
+	if err := p.showNotes(ctx, operator); err != nil {
+		p.aside.Wrap(display.Yellow, "warning: ", "Cannot read the chart's notes: "+err.Error())
+	}
+	return nil
+}
+
+// compose changes the Operator as the command line asks. Uploads get new names, so that the one write of the
+// Operator changes its chart and its values together.
+func (p *plugin) compose(operator *v1.Operator, from string, o *installOptions) (*bundle, error) {
+	const suffixLength = 5
+	b, spec := &bundle{operator: operator}, &operator.Spec
+	spec.ChartURL, spec.Chart, spec.Version, spec.PlainHTTP = from, o.chart, o.version, o.plainHTTP
+	if o.approvalGiven {
+		spec.Approval = v1.Approval(o.approval.value)
+	}
+	if !remoteSource.MatchString(from) {
+		if !exists(from) {
+			return nil, fmt.Errorf("%s is no local archive or folder, and no URL that starts with https://, oci:// or configmap://", from)
+		}
+		archive, err := source.ForConfigMap(from)
+		if err != nil {
+			return nil, err
+		}
+		b.setArchive(operator.Name+"-chart-"+rand.String(suffixLength), archive)
+	}
+	if len(o.files)+len(o.set)+len(o.setString) == 0 {
+		return b, nil
+	}
+	merged, err := p.mergeValues(o)
+	if err != nil {
+		return nil, err
+	}
+	secret := operator.Name + "-values"
+	spec.ValuesFrom = slices.DeleteFunc(spec.ValuesFrom, func(from v1.ValuesReference) bool {
+		// Secrets that the plugin has not made stay.
+		suffix, ours := strings.CutPrefix(from.Name, secret)
+		return from.Kind == "Secret" && ours && (suffix == adoptedSuffix || len(suffix) == len("-")+suffixLength)
+	})
+	return b, b.setValues(secret+"-"+rand.String(suffixLength), merged, nil)
+}
+
+func (p *plugin) mergeValues(o *installOptions) ([]byte, error) {
+	var layers []values.Layer
+	for _, file := range o.files {
+		read := os.ReadFile
+		if file == "-" {
+			read = func(string) ([]byte, error) { return io.ReadAll(p.In) }
+		}
+		text, err := read(file)
+		if err != nil {
+			return nil, err
+		}
+		layers = append(layers, values.Layer{Origin: file, Text: text, Secret: true})
+	}
+	merged, err := values.Merge(layers)
+	if c := cause.From(err); c != nil {
+		return nil, errors.New(c.Message(nil))
+	} else if err != nil {
+		return nil, err
+	}
+	return source.Set(merged.JSON, o.set, o.setString)
+}

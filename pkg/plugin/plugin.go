@@ -1,0 +1,113 @@
+// Package plugin is the kubectl-operators command.
+package plugin
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/operatormanager/operator-manager/pkg/internal/display"
+	"github.com/operatormanager/operator-manager/pkg/internal/render"
+	"github.com/operatormanager/operator-manager/pkg/internal/version"
+)
+
+const (
+	// completer is the name under which kubectl looks for a plugin's completions.
+	completer = "kubectl_complete-operators"
+	// comparing marks the commands that exit as diff(1) does.
+	comparing = "comparing"
+)
+
+// errChanges is how a comparing command says that something would change.
+var errChanges = errors.New("there are changes")
+
+// plugin is what all commands share.
+type plugin struct {
+	genericiooptions.IOStreams
+	flags *genericclioptions.ConfigFlags
+	// out is for results, and aside for what must not end up in a pipe.
+	out, aside *display.Screen
+}
+
+// Run runs a command line, and gives its exit code.
+func Run(commandLine []string) int {
+	klog.SetLogger(logr.Discard())
+	log.SetLogger(logr.Discard())
+	args := commandLine[1:]
+	if strings.HasPrefix(filepath.Base(commandLine[0]), completer) {
+		args = slices.Insert(args, 0, cobra.ShellCompRequestCmd)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// A second signal ends whatever does not heed the first.
+	context.AfterFunc(ctx, stop)
+
+	p := newPlugin(genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr})
+	root := p.root()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case errors.Is(err, errChanges):
+		return 1
+	}
+	p.report(err)
+	if command.Annotations[comparing] != "" {
+		return 2
+	}
+	return 1
+}
+
+func newPlugin(streams genericiooptions.IOStreams) *plugin {
+	return &plugin{IOStreams: streams, flags: genericclioptions.NewConfigFlags(true), out: display.NewScreen(streams.Out), aside: display.NewScreen(streams.ErrOut)}
+}
+
+func (p *plugin) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "kubectl-operators",
+		Short: "See, plan, approve and change the Operators of a cluster",
+		Example: `  kubectl operators list
+  kubectl operators plan -f operator.yaml
+  kubectl operators approve strimzi --wait`,
+		Version:       version.Version,
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl operators"},
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetIn(p.In)
+	root.SetOut(p.Out)
+	root.SetErr(p.ErrOut)
+	root.SetFlagErrorFunc(misuse)
+	p.flags.AddFlags(root.PersistentFlags())
+	// kubectl's connection flags would bury each command's own.
+	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	root.SetUsageTemplate(strings.Replace(root.UsageTemplate(), "LocalFlags.FlagUsages", "LocalFlags.FlagUsagesWrapped 80", 1) +
+		"\nAll commands take kubectl's connection flags, such as --context and -n.\n")
+
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("See", p.list(), p.status(), p.tree(), p.history(), p.graph(), p.explain())
+	group("Plan", p.plan(), p.diff(), p.approve())
+	group("Change", p.install(), p.adopt(), p.retry(), p.suspend(), p.resume(), p.delete())
+	root.AddCommand(&cobra.Command{Use: render.WorkerArgument, Hidden: true, RunE: func(*cobra.Command, []string) error { return render.Serve() }})
+	return root
+}
