@@ -78,10 +78,15 @@ func (r *Release) Recovered(ctx context.Context, head record.Head, summary *Summ
 	default:
 		return false, nil
 	}
-	if cause.From(err) != nil {
+	switch {
+	case err == nil:
+		return len(lacking) == 0, nil
+	case cause.From(err) == nil:
+		return false, err
+	default:
+		// The next attempt reports it.
 		return false, nil
 	}
-	return err == nil && len(lacking) == 0, err
 }
 
 // Monitor says if the deployed revision is not available.
