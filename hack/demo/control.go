@@ -66,7 +66,7 @@ func dial(ctx context.Context, dir stateDir) (net.Conn, error) {
 
 func start(ctx context.Context, dir stateDir) error {
 	// "serve" would do all this too, but unseen, and the first time it takes minutes.
-	fmt.Println("Getting the tools, and building the manager and the sample operator...")
+	fmt.Println("Getting the tools, and building the manager, the plugin and the sample operator...")
 	for _, name := range []string{tools.Etcd, tools.KubeAPIServer, tools.KubeControllerManager, tools.Kubectl, tools.Helm3} {
 		if _, err := tools.Path(ctx, name); err != nil {
 			return err
@@ -76,6 +76,9 @@ func start(ctx context.Context, dir stateDir) error {
 		if _, err := tools.Build(ctx, pkg); err != nil {
 			return err
 		}
+	}
+	if err := installPlugin(ctx); err != nil {
+		return err
 	}
 
 	fmt.Println("Starting a local cluster and the manager, and applying the examples...")

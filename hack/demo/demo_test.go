@@ -41,6 +41,13 @@ func TestUpAndDown(t *testing.T) {
 	assert.Contains(t, first, "Replicas is the number of pods.")
 	assert.Contains(t, first, `"Name": "hello-2"`)
 	assert.Contains(t, first, `"action": "Install"`)
+	kubectl, err := tools.Path(t.Context(), tools.Kubectl)
+	require.NoError(t, err)
+	tree := exec.CommandContext(t.Context(), kubectl, "operators", "tree", "sample-operator")
+	tree.Env = []string{"PATH=" + filepath.Dir(kubectl), "KUBECONFIG=" + dir.kubeconfig(), "HOME=" + t.TempDir()}
+	output, err := tree.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	assert.Contains(t, string(output), "PodSet default/hello")
 	config, err := clientcmd.BuildConfigFromFlags("", dir.kubeconfig())
 	require.NoError(t, err)
 

@@ -17,7 +17,8 @@ The control plane is real. Pods are simulated, except the sample operator's, whi
 To go on:
 
   export KUBECONFIG=%q PATH=%q:"$PATH"
-  kubectl describe operator sample-operator
+  kubectl operators status sample-operator
+  kubectl operators tree sample-operator
   kubectl patch podset hello --type merge --patch '{"spec":{"replicas":5}}'
   helm list --all-namespaces
   kubectl delete operator sample-operator    # the PodSet goes first, while its operator can still finalize it

@@ -35,7 +35,7 @@ func run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 
-	defaultPlatforms := map[string]string{"packages": "linux/amd64,linux/arm64", "image": "linux/" + runtime.GOARCH}[flag.Arg(0)]
+	defaultPlatforms := map[string]string{"packages": "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64", "image": "linux/" + runtime.GOARCH}[flag.Arg(0)]
 	if defaultPlatforms == "" {
 		return errors.New("usage: dist [flags] packages|image")
 	}

@@ -50,7 +50,12 @@ func writePrograms(ctx context.Context, r release, target platform, path string)
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := r.compile(ctx, target, "./cmd/...", dir); err != nil {
+	packages := "./cmd/..."
+	if target.os == "windows" {
+		// The manager restarts itself with exec, which Windows lacks.
+		packages = "./cmd/kubectl-operators"
+	}
+	if err := r.compile(ctx, target, packages, dir); err != nil {
 		return err
 	}
 	programs, err := os.ReadDir(dir)

@@ -63,6 +63,7 @@ func podTemplate(fields map[string]string) map[string]string {
 	return fields
 }
 
+// The families share one cluster, and so take turns.
 func TestPlansNameExactlyWhatUpgradesDo(t *testing.T) {
 	shared := parallelCase(t)
 	for _, f := range families {
@@ -70,7 +71,6 @@ func TestPlansNameExactlyWhatUpgradesDo(t *testing.T) {
 			continue
 		}
 		t.Run(f.name, func(t *testing.T) {
-			t.Parallel()
 			c := shared.Env.Case(t)
 			c.ID, c.Patience = f.name, shared.Patience
 			create(c, f.name, f.name+"-"+f.versions[0], f.fields...).AwaitReady()

@@ -40,6 +40,7 @@ func TestDistWorksOutsideTheCheckout(t *testing.T) {
 	assert.Equal(t, "operator-manager-1.2.3.tgz: OK\n"+programs+": OK\n", runIn(t, out, "sha256sum", "--check", "checksums.txt"))
 	runIn(t, out, "tar", "-xzf", programs)
 	assert.Contains(t, runIn(t, out, "./operator-manager", "--version"), "version 1.2.3\n")
+	assert.Contains(t, runIn(t, out, "./kubectl-operators", "--version"), "version 1.2.3\n")
 	installsAnOperator(t, filepath.Join(out, "operator-manager-1.2.3.tgz"), "localhost/operator-manager:1.2.3", filepath.Join(out, "operator-manager"))
 }
 
