@@ -40,8 +40,8 @@ func (p *plugin) adopt() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "adopt [RELEASE]",
 		Short: "Print Operator manifests that take over Helm releases",
-		Long: `Prints an Operator for one Helm release, or for each in the namespace. It changes
-nothing. Values that may be secret go into a Secret: keep that out of Git.
+		Long: `Prints an Operator for one Helm release, or for each in the namespace. It
+changes nothing. Values that may be secret go into a Secret: keep it out of Git.
 
 Helm does not record where a chart came from. Without --from, the chart is
 rebuilt from the release into a ConfigMap, which a chart with subcharts does

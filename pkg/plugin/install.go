@@ -33,12 +33,12 @@ func (p *plugin) install() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install NAME SOURCE",
 		Short: "Create an Operator from a URL, or from a local archive or folder",
-		Long: `Creates an Operator whose release is in the namespace of -n. SOURCE is the URL of
-an archive, a Helm repository or an OCI chart. A local archive or folder is
+		Long: `Creates an Operator whose release is in the namespace of -n. SOURCE is the URL
+of an archive, a Helm repository or an OCI chart. A local archive or folder is
 uploaded as a ConfigMap, and values that may be secret go into a Secret. Both
 are deleted with the Operator.`,
 		Example: `  kubectl operators install sample ./chart -n sample --set replicas=2 --wait
-  kubectl operators install db https://charts.example.com --chart db --version 1.x
+  kubectl operators install db https://example.com --chart db --version 1.x
   kubectl operators install sample ./chart --upgrade --approval Manual`,
 		Args: arguments(2, 2),
 	}

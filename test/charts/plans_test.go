@@ -71,7 +71,7 @@ func TestPlansNameExactlyWhatUpgradesDo(t *testing.T) {
 			continue
 		}
 		t.Run(f.name, func(t *testing.T) {
-			c := shared.Env.Case(t)
+			c := shared.Case(t)
 			c.ID, c.Patience = f.name, shared.Patience
 			create(c, f.name, f.name+"-"+f.versions[0], f.fields...).AwaitReady()
 			for i, version := range f.versions[1:] {

@@ -61,7 +61,7 @@ func TestPlanOfAnUpgrade(t *testing.T) {
 	c.Eventually(func(t *assert.CollectT) {
 		assert.Equal(t, h.Result{Code: 1, Stdout: text}, c.TryPlugin("plan -f - --as $ID-reader", upgrade), "who may only read gets the same plan")
 	})
-	fails(c, 2, "plan -f - --as $ID-reader", h.OperatorYAML("$ID", "a", "aproval: Manual"), "unknown field spec.aproval")
+	fails(c, 2, "plan -f - --as $ID-reader", h.OperatorYAML("$ID", "a", "approver: Manual"), "unknown field spec.approver")
 	fails(c, 2, "plan -f - --as $ID-reader", h.OperatorYAML("$ID", "a", "approval: Never"), "spec.approval")
 	fails(c, 2, "plan -f - --as nobody", upgrade, "forbidden", "can-i")
 }
@@ -125,7 +125,7 @@ func TestPlanErrors(t *testing.T) {
 	fails(c, 2, "plan --nonsense", "", "unknown flag")
 	fails(c, 2, "plan -f missing.yaml", "", "missing.yaml")
 	fails(c, 2, "plan -f -", h.ConfigMap("a", "1"), "no Operator")
-	fails(c, 2, "plan -f -", h.OperatorYAML("$ID", "a", "aproval: Manual"), "spec.aproval")
+	fails(c, 2, "plan -f -", h.OperatorYAML("$ID", "a", "approver: Manual"), "spec.approver")
 	fails(c, 2, "plan -f -", h.OperatorYAML("$ID", "/charts/x"), "--chart-path")
 	fails(c, 2, "plan -f -", h.OperatorYAML("$ID", c.Serve(h.Templates("{{ fail \"no good\" }}"))), "RenderFailed", "no good")
 	fails(c, 2, "diff $ID", "", "no Operator", "kubectl operators list")
