@@ -49,7 +49,7 @@ func TestLeftoverObjectIsAConflictUntilRemoved(t *testing.T) {
 func TestRoleThatAggregationBroughtBackIsNoConflict(t *testing.T) {
 	c := newCase(t)
 	c.Kubectl("apply --server-side --field-manager=clusterrole-aggregation-controller -f",
-		c.File("role.yaml", []byte(c.Expand(h.ClusterRole("$ID")+"rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]"))))
+		c.File("role.yaml", []byte(c.Expand(h.ClusterRole("$ID")))))
 	c.Install(h.Templates(h.ClusterRole("$ID") + "aggregationRule: {clusterRoleSelectors: [{matchLabels: {part-of: $ID}}]}")).Delete()
 	c.Absent("ClusterRole $ID")
 }

@@ -1,6 +1,8 @@
 package ownership
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -45,13 +47,14 @@ func (o Owner) Holds(object metav1.Object, ownsRelease bool) bool {
 	case holder.Release != "":
 		return ownsRelease && holder.Release == o.Namespace+"/"+o.Release
 	default:
-		return object.GetAnnotations()[CreatedForAnnotation] == o.Name || revenant(object)
+		return object.GetAnnotations()[CreatedForAnnotation] == o.Name
 	}
 }
 
-// revenant says whether the object is a ClusterRole that the aggregation controller made by accident: it applies the
-// rules on the server, and so brings back, empty, a role that was deleted a moment before.
-func revenant(object metav1.Object) bool {
-	entries := object.GetManagedFields()
-	return len(entries) == 1 && entries[0].Manager == "clusterrole-aggregation-controller" && len(object.GetLabels()) == 0
+// Revenant says whether a ClusterRole is one that the aggregation controller made by accident: it applies the rules
+// on the server, and so brings back, bare, a role that was deleted a moment before.
+func Revenant(role metav1.Object) bool {
+	return len(role.GetLabels()) == 0 && !slices.ContainsFunc(role.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != "clusterrole-aggregation-controller"
+	})
 }

@@ -32,6 +32,10 @@ func (r *Release) holds(live metav1.Object) bool {
 	}
 }
 
+func (r *Release) holdsItem(item manifest.Item, live metav1.Object) bool {
+	return r.holds(live) || (item.Aggregated && ownership.Revenant(live))
+}
+
 // mayAdopt says whether spec.adopt lets the Operator take an object: never from a live Operator, or another release.
 func (r *Release) mayAdopt(live metav1.Object) bool {
 	holder := ownership.HolderOf(live)

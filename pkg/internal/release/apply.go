@@ -73,7 +73,7 @@ func (a *attempt) applyObject(ctx context.Context, object *unstructured.Unstruct
 	live, checked := a.live[ref]
 	if !checked {
 		var err error
-		if live, err = a.readOwn(ctx, ref); err != nil {
+		if live, err = a.readOwn(ctx, manifest.ItemOf(object)); err != nil {
 			return nil, err
 		}
 	}
@@ -177,9 +177,10 @@ func foldStringData(object *unstructured.Unstructured) {
 }
 
 // remove deletes an object if it is still the Operator's. It gives the object if finalizers or a grace period hold it.
-func (r *Release) remove(ctx context.Context, ref manifest.Ref, reason string) (lingering *metav1.PartialObjectMetadata, err error) {
+func (r *Release) remove(ctx context.Context, item manifest.Item, reason string) (lingering *metav1.PartialObjectMetadata, err error) {
+	ref := item.Ref
 	live, err := r.client.Get(ctx, ref)
-	if err == nil && (live == nil || !r.holds(live)) {
+	if err == nil && (live == nil || !r.holdsItem(item, live)) {
 		return nil, nil
 	}
 	if err == nil && live.DeletionTimestamp == nil {

@@ -152,7 +152,7 @@ func (a *attempt) prune(ctx context.Context) error {
 	stays := func(item manifest.Item) bool { return item.HoldsData() || item.Hook }
 	dropped := leftovers.Where(func(item manifest.Item) bool { return !stays(item) })
 	err := inParallel(dropped, func(item manifest.Item) error {
-		_, err := a.remove(ctx, item.Ref, v1.ReasonApplyFailed)
+		_, err := a.remove(ctx, item, v1.ReasonApplyFailed)
 		return err
 	})
 	if err == nil {

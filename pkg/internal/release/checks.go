@@ -125,7 +125,7 @@ func (r *Release) checkOwnership(ctx context.Context, d *draft) error {
 		if _, served := r.Cluster.APIs.Catalog().Preferred(ref.GroupKind()); !served {
 			return nil
 		}
-		live, err := r.readOwn(ctx, ref)
+		live, err := r.readOwn(ctx, manifest.ItemOf(object))
 		mu.Lock()
 		defer mu.Unlock()
 		d.live[ref] = live
@@ -134,12 +134,13 @@ func (r *Release) checkOwnership(ctx context.Context, d *draft) error {
 }
 
 // readOwn reads the metadata of an object that the release is about to write. It gives nil for a missing one.
-func (r *Release) readOwn(ctx context.Context, ref manifest.Ref) (*metav1.PartialObjectMetadata, error) {
+func (r *Release) readOwn(ctx context.Context, item manifest.Item) (*metav1.PartialObjectMetadata, error) {
+	ref := item.Ref
 	live, err := r.client.Get(ctx, ref)
 	if err != nil {
 		return nil, cluster.Explain(err, v1.ReasonApplyFailed, "read", ref)
 	}
-	if live == nil || r.holds(live) || r.mayAdopt(live) {
+	if live == nil || r.holdsItem(item, live) || r.mayAdopt(live) {
 		return live, nil
 	}
 	found := conflict(ref, ownership.HolderOf(live))

@@ -100,7 +100,7 @@ func (a *attempt) runHook(ctx context.Context, event record.HookEvent, hook reco
 func (a *attempt) makeHook(ctx context.Context, event record.HookEvent, hook record.Hook) (*metav1.PartialObjectMetadata, error) {
 	ref := manifest.RefOf(hook.Object)
 	run := fmt.Sprintf("%d/%s/%d", a.head.Revision, event, a.progress.Started.UnixMilli())
-	live, err := a.readOwn(ctx, ref)
+	live, err := a.readOwn(ctx, manifest.ItemOf(hook.Object))
 	if err != nil || (live != nil && live.Annotations[runAnnotation] == run) {
 		return live, err
 	}
@@ -140,7 +140,7 @@ func (a *attempt) tidyHooks(ctx context.Context, succeeded []record.Hook, failed
 	}
 	done = slices.DeleteFunc(done, func(hook record.Hook) bool { return !replaceable(hook) })
 	return inParallel(done, func(hook record.Hook) error {
-		_, err := a.remove(ctx, manifest.RefOf(hook.Object), v1.ReasonHookFailed)
+		_, err := a.remove(ctx, manifest.ItemOf(hook.Object), v1.ReasonHookFailed)
 		return err
 	})
 }

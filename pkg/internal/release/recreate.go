@@ -52,7 +52,7 @@ func (r *Release) recreate(ctx context.Context, object *unstructured.Unstructure
 	case !r.operator.Spec.Recreate:
 		return cause.New(v1.ReasonApplyFailed, "The chart changes %s of %s, which is immutable. Set recreate: true to have the object replaced, or undo the change.", cause.List(fields), item.Ref)
 	}
-	live, err := r.readOwn(ctx, item.Ref)
+	live, err := r.readOwn(ctx, item)
 	if live == nil {
 		return err
 	}

@@ -100,7 +100,7 @@ func (r *Release) planUninstall(ctx context.Context, policy v1.DeletionPolicy) (
 func (u *uninstall) removeAll(ctx context.Context, items manifest.Inventory) error {
 	var mu sync.Mutex
 	return inParallel(items.Where(func(item manifest.Item) bool { return !u.gone.Has(item.Ref) }), func(item manifest.Item) error {
-		lingering, err := u.remove(ctx, item.Ref, v1.ReasonDeletionBlocked)
+		lingering, err := u.remove(ctx, item, v1.ReasonDeletionBlocked)
 		if lingering != nil {
 			return cause.Poll("%s to go. It is held by the finalizers [%s].", item.Ref, cause.List(lingering.Finalizers))
 		}

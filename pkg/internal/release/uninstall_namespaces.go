@@ -20,7 +20,7 @@ func (u *uninstall) deleteNamespaces(ctx context.Context) error {
 		}
 		if tenant != "" {
 			u.keep(item.Ref, "it holds "+tenant)
-		} else if _, err := u.remove(ctx, item.Ref, v1.ReasonDeletionBlocked); err != nil {
+		} else if _, err := u.remove(ctx, item, v1.ReasonDeletionBlocked); err != nil {
 			return err
 		}
 	}
