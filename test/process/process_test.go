@@ -32,10 +32,10 @@ func ownCase(t *testing.T, options h.Options) *h.Case {
 	return h.New(t, options).Case(t)
 }
 
-func restart(c *h.Case, flags ...string) {
+func restart(c *h.Case) {
 	c.T.Helper()
 	c.Manager.Kill()
-	require.NoError(c.T, c.StartManager(c.T.Context(), flags...))
+	require.NoError(c.T, c.StartManager(c.T.Context()))
 }
 
 func TestBadFlags(t *testing.T) {

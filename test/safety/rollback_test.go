@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func TestFailedUpgradeGoesBackWithoutTheSource(t *testing.T) {
 	old := versioned.With(h.ConfigMap("old-only", ""), h.ConfigMap("rolled-back", "", h.Hook("post-rollback", 0, "")))
 	operator := c.Install(old, "retry: {maxAttempts: 2, backoff: 100ms, coolDown: 1s}")
 	oldURL := operator.Get().Spec.ChartURL
-	c.Handle(oldURL[strings.Index(oldURL, "/"+c.ID):], http.NotFound)
+	c.Handle("/"+c.ID+"/"+path.Base(oldURL), http.NotFound)
 
 	operator.Use(versioned.With(h.ConfigMap("new-only", ""), refusedObject).At("2.0.0"))
 	operator.AwaitCondition(v1.ConditionStalled, metav1.ConditionTrue, v1.ReasonRetriesExhausted)

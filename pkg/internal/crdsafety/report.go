@@ -38,7 +38,7 @@ func (f Finding) String() string {
 }
 
 // Tally counts harmed instances, and keeps the first of them.
-type Tally struct {
+type Tally struct { //nolint:errname // It is an error only so that messages mask it.
 	Examples []Finding
 
 	counted sets.Set[types.UID]

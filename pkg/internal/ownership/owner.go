@@ -19,8 +19,9 @@ const (
 	// CreatedForAnnotation is on a release namespace that the manager made. A later version of the chart may take it.
 	CreatedForAnnotation = v1.Group + "/created-for"
 
-	// HelmReleaseAnnotation and HelmNamespaceAnnotation name the release that Helm sees as an object's owner.
-	HelmReleaseAnnotation   = "meta.helm.sh/release-name"
+	// HelmReleaseAnnotation names the release that Helm sees as an object's owner.
+	HelmReleaseAnnotation = "meta.helm.sh/release-name"
+	// HelmNamespaceAnnotation names that release's namespace.
 	HelmNamespaceAnnotation = "meta.helm.sh/release-namespace"
 	managedByLabel          = "app.kubernetes.io/managed-by"
 
