@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	sampleInterval = 50 * time.Millisecond
+	// Sampling takes CPU from the contender that is being sampled, and from no other.
+	sampleInterval = 200 * time.Millisecond
 	// clockTick is the unit of CPU time in /proc, on every architecture that Go supports.
 	clockTick = 10 * time.Millisecond
 	mebibyte  = 1 << 20

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,7 +17,10 @@ import (
 
 const markerLabel = v1.Group + "/marker"
 
-var markerKind = rbacv1.SchemeGroupVersion.WithKind("ClusterRole")
+var (
+	markerKind     = rbacv1.SchemeGroupVersion.WithKind("ClusterRole")
+	markerResource = rbacv1.SchemeGroupVersion.WithResource("clusterroles")
+)
 
 // Markers keeps one object for each Operator that it alone owns: a ClusterRole that grants nothing. The garbage
 // collector takes its own finalizers off an Operator at once, so only the marker tells later how it was deleted.
@@ -46,7 +50,7 @@ func markerRef(operator *v1.Operator) manifest.Ref {
 func newMarkers(ctx context.Context, c *Cluster, wake Wake) *Markers {
 	return &Markers{cluster: c, view: NewView(ctx, ViewOptions[*metav1.PartialObjectMetadata, marker]{
 		Name:   "markers",
-		Source: c.WatchMetadata(rbacv1.SchemeGroupVersion.WithResource("clusterroles"), Selector{Labels: markerLabel}),
+		Source: c.WatchMetadata(markerResource, Selector{Labels: markerLabel}),
 		Trim:   markerOf,
 		OnChange: func(change Change[marker]) {
 			if change.Deleted || len(change.New.owners) == 0 {
@@ -78,12 +82,26 @@ func (m *Markers) Ensure(ctx context.Context, operator *v1.Operator) (types.UID,
 	object.SetName(ref.Name)
 	object.SetLabels(map[string]string{markerLabel: operator.Name})
 	object.SetOwnerReferences([]metav1.OwnerReference{ownership.Owner{Name: operator.Name, UID: operator.UID}.Reference()})
-	written, err := m.cluster.Apply(ctx, object)
+	written, err := m.write(ctx, object, found)
 	if err != nil {
 		return "", err
 	}
 	m.view.Remember(written)
 	return written.UID, nil
+}
+
+// write creates the marker if it can, which costs the API server less than applying it.
+func (m *Markers) write(ctx context.Context, object *unstructured.Unstructured, exists bool) (*metav1.PartialObjectMetadata, error) {
+	if !exists {
+		created, err := m.cluster.dynamic.Resource(markerResource).Create(ctx, object, metav1.CreateOptions{FieldManager: ownership.FieldManager})
+		if err == nil {
+			return meta.AsPartialObjectMetadata(created), nil
+		}
+		if !Conflicts(err) {
+			return nil, err
+		}
+	}
+	return m.cluster.Apply(ctx, object)
 }
 
 // Orphaned says whether the Operator was deleted with --cascade=orphan, which leaves the marker without its owner.
