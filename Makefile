@@ -2,6 +2,9 @@
 
 export CGO_ENABLED := 0
 
+# The linter's cache holds absolute paths, so one that another checkout filled reports that checkout's files.
+export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
+
 # Every build tag in the repository, so that lint sees all code.
 BUILD_TAGS := corpus,dist,e2e
 
