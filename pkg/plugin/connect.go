@@ -2,18 +2,14 @@ package plugin
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	discoveryv1 "github.com/operatormanager/operator-manager/pkg/apis/discovery/v1"
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
 	"github.com/operatormanager/operator-manager/pkg/internal/preview"
@@ -74,35 +70,6 @@ func (p *plugin) find(ctx context.Context, name string) (*v1.Operator, cluster.O
 	}
 	return operator, c.Operators.Client(), err
 }
-
-// ask calls the discovery API. An empty parameter is left out.
-func ask[T any](ctx context.Context, p *plugin, path string, parameters map[string]string) (answer T, err error) {
-	config, err := p.config()
-	if err != nil {
-		return answer, err
-	}
-	client, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return answer, err
-	}
-	request := client.RESTClient().Get().AbsPath(path).MaxRetries(0)
-	for name, value := range parameters {
-		if value != "" {
-			request = request.Param(name, value)
-		}
-	}
-	result := request.Do(ctx)
-	switch err := result.Error(); {
-	case unserved(err) || apierrors.IsServiceUnavailable(err):
-		return answer, errNoDiscovery
-	case err != nil:
-		return answer, err
-	}
-	body, _ := result.Raw()
-	return answer, json.Unmarshal(body, &answer)
-}
-
-var errNoDiscovery = errors.New("the manager's discovery API does not answer\nSee: kubectl describe apiservice " + discoveryv1.APIServiceName)
 
 // forOperator completes a command that takes one Operator's name.
 func (p *plugin) forOperator(command *cobra.Command, run func(ctx context.Context, name string) error) *cobra.Command {

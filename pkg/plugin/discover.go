@@ -2,9 +2,13 @@ package plugin
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/discovery"
 
 	discoveryv1 "github.com/operatormanager/operator-manager/pkg/apis/discovery/v1"
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -84,4 +88,33 @@ func (p *plugin) explain() *cobra.Command {
 		return show(p, output, schema, func() { p.out.Schema(args[0], &schema, *recursive) })
 	}
 	return command
+}
+
+var errNoDiscovery = errors.New("the manager's discovery API does not answer\nSee: kubectl describe apiservice " + discoveryv1.APIServiceName)
+
+// ask calls the discovery API. An empty parameter is left out.
+func ask[T any](ctx context.Context, p *plugin, path string, parameters map[string]string) (answer T, err error) {
+	config, err := p.config()
+	if err != nil {
+		return answer, err
+	}
+	client, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return answer, err
+	}
+	request := client.RESTClient().Get().AbsPath(path).MaxRetries(0)
+	for name, value := range parameters {
+		if value != "" {
+			request = request.Param(name, value)
+		}
+	}
+	result := request.Do(ctx)
+	switch err := result.Error(); {
+	case unserved(err) || apierrors.IsServiceUnavailable(err):
+		return answer, errNoDiscovery
+	case err != nil:
+		return answer, err
+	}
+	body, _ := result.Raw()
+	return answer, json.Unmarshal(body, &answer)
 }

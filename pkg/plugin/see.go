@@ -8,6 +8,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/display"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
 
 func (p *plugin) list() *cobra.Command {
@@ -46,7 +47,7 @@ func (p *plugin) list() *cobra.Command {
 
 // printable makes the Operator as kubectl prints it.
 func printable(operator *v1.Operator) *v1.Operator {
-	operator.SetGroupVersionKind(v1.GroupVersion.WithKind("Operator"))
+	operator.SetGroupVersionKind(v1.GroupVersion.WithKind(manifest.Operator.Kind))
 	operator.ManagedFields = nil
 	return operator
 }

@@ -11,9 +11,9 @@ import (
 
 	discoveryv1 "github.com/operatormanager/operator-manager/pkg/apis/discovery/v1"
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
-	"github.com/operatormanager/operator-manager/pkg/internal/composition"
 	"github.com/operatormanager/operator-manager/pkg/internal/journal"
 	"github.com/operatormanager/operator-manager/pkg/internal/kinds"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
 
 var historyEndpoint = endpoint{
@@ -22,7 +22,7 @@ var historyEndpoint = endpoint{
 	example:  "instance=my-operator",
 }
 
-var operators = &kinds.Kind{GroupVersionResource: v1.GroupVersion.WithResource("operators"), Name: composition.OperatorKind.Kind, Custom: true}
+var operators = &kinds.Kind{GroupVersionResource: v1.GroupVersion.WithResource("operators"), Name: manifest.Operator.Kind, Custom: true}
 
 // history joins the journal and the status, so it is current even while the journal is catching up.
 func (s *Server) history(ctx context.Context, q query) ([]discoveryv1.Outcome, error) {

@@ -37,7 +37,7 @@ func (e *endpoint) parse(raw string) (query, error) {
 		return nil, e.misuse("the query is not URL-encoded")
 	}
 	q := query{}
-	for i, p := range slices.Concat(e.required, e.optional) {
+	for _, p := range slices.Concat(e.required, e.optional) {
 		value := values.Get(p.name)
 		switch {
 		case len(values[p.name]) > 1:
@@ -46,9 +46,8 @@ func (e *endpoint) parse(raw string) (query, error) {
 			return nil, e.misuse("the parameter %s has %d bytes, and may have at most %d", p.name, len(value), p.maxLength)
 		case value != "" && p.check != nil && len(p.check(value)) > 0:
 			return nil, e.misuse("%q is no valid %s: %s", value, p.name, p.check(value)[0])
-		case value != "" || i >= len(e.required):
-			q[p.name] = value
 		}
+		q[p.name] = value
 		delete(values, p.name)
 	}
 	// A misspelt parameter is also a missing one, and this is the better message.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/operatormanager/operator-manager/pkg/internal/composition"
 	"github.com/operatormanager/operator-manager/pkg/internal/kinds"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
 
 // maxSingleReads is the number of objects of a kind up to which reading each is cheaper than listing the kind.
@@ -103,11 +104,11 @@ func (s *survey) withInstances(ctx context.Context) ([]*composition.Tree, error)
 				crds.Insert(object.Name)
 			}
 			// Only its status names the CRDs of an Operator that another one released.
-			hasOperators = hasOperators || (object.Kind.GroupKind() == composition.OperatorKind && object.Status == "")
+			hasOperators = hasOperators || (object.Kind.GroupKind() == manifest.Operator && object.Status == "")
 		}
 		var selections []selection
 		for _, kind := range s.catalog.kinds {
-			if !s.complete.Has(kind) && (crds.Has(kind.CRD()) || (hasOperators && kind.GroupKind() == composition.OperatorKind)) {
+			if !s.complete.Has(kind) && (crds.Has(kind.CRD()) || (hasOperators && kind.GroupKind() == manifest.Operator)) {
 				s.complete.Insert(kind)
 				selections = append(selections, selection{kind: kind, namespace: s.namespace})
 			}

@@ -37,7 +37,7 @@ func outline(nodes []discoveryv1.Node) (names []string) {
 
 func TestWhereInstancesStand(t *testing.T) {
 	widgets := kindOf(widget, "widgets")
-	root := object(kindOf(OperatorKind, "operators"), "operator")
+	root := object(kindOf(manifest.Operator, "operators"), "operator")
 	root.CRDs = []string{"widgets.a.test", "gone.a.test"}
 	graph := NewGraph()
 	for _, o := range []*Object{

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	discoveryv1 "github.com/operatormanager/operator-manager/pkg/apis/discovery/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
 
 // Graph holds objects by their parents.
@@ -114,7 +115,7 @@ func (g *growth) place(parent *Tree, object *Object) {
 
 func (g *Graph) childrenOf(parent *Object) []*Object {
 	children := slices.Clone(g.owned[parent.UID])
-	if parent.Kind.GroupKind() == OperatorKind {
+	if parent.Kind.GroupKind() == manifest.Operator {
 		for _, object := range g.released[parent.Name] {
 			// An instance that the chart renders stands under its CRD, with the others.
 			if !slices.Contains(parent.CRDs, object.Kind.CRD()) {

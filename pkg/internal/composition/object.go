@@ -3,6 +3,7 @@ package composition
 
 import (
 	"cmp"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -13,9 +14,6 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
 )
-
-// OperatorKind is the kind of Operators.
-var OperatorKind = schema.GroupKind{Group: v1.Group, Kind: "Operator"}
 
 // Object is the little that a tree needs of an object.
 type Object struct {
@@ -45,12 +43,10 @@ func NewObject(kind *kinds.Kind, meta metav1.Object) *Object {
 			object.ReleasedBy = labels[v1.OperatorLabel]
 		}
 		// This also leaves an Operator's marker without an owner, and so out of its tree.
-		owners = nil
-		for _, owner := range meta.GetOwnerReferences() {
-			if kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind(); kind != OperatorKind && kind != manifest.Namespace {
-				owners = append(owners, owner)
-			}
-		}
+		owners = slices.DeleteFunc(slices.Clone(owners), func(owner metav1.OwnerReference) bool {
+			kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+			return kind == manifest.Operator || kind == manifest.Namespace
+		})
 	}
 	for _, owner := range owners {
 		object.Owners = append(object.Owners, owner.UID)

@@ -47,7 +47,7 @@ func (o *Object) ReadStatus(field json.RawMessage) {
 	// A custom kind may give these fields any type. Those that do not fit stay empty, and the others are still read.
 	_ = json.Unmarshal(field, &s)
 	o.Status = cmp.Or(o.Status, s.word(o.Kind.GroupKind()))
-	if o.Kind.GroupKind() == OperatorKind {
+	if o.Kind.GroupKind() == manifest.Operator {
 		o.CRDs = s.CustomResourceDefinitions
 	}
 }

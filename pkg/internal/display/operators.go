@@ -63,7 +63,7 @@ func (s *Screen) Fleet(operators []v1.Operator) {
 // Status writes one Operator, with why it is not ready and what to do.
 func (s *Screen) Status(operator *v1.Operator) {
 	current, spec := &operator.Status, &operator.Spec
-	s.Line(cmp.Or(StyleOf(State(operator)), Bold), "%s is %s", operator.Name, State(operator))
+	s.Line(cmp.Or(styleOf(State(operator)), Bold), "%s is %s", operator.Name, State(operator))
 	s.Wrap(Plain, "  ", Why(operator))
 	s.Line(Plain, "")
 	row := func(name, value string) {

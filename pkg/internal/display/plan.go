@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
-	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/plan"
 )
 
@@ -46,7 +45,11 @@ func (s *Screen) Plan(p *plan.Plan, full bool) {
 	if p.Action != "" && len(p.Images) > 0 {
 		s.Heading("Images (+ is new)")
 		for _, image := range p.Images {
-			s.Line(Plain, "  %s %s", map[bool]string{true: "+", false: " "}[image.New], image.Name)
+			mark := " "
+			if image.New {
+				mark = "+"
+			}
+			s.Line(Plain, "  %s %s", mark, image.Name)
 		}
 	}
 }
@@ -133,7 +136,8 @@ func (s *Screen) objects(p *plan.Plan, full bool) {
 	var common []plan.Field
 	for _, object := range p.Changed {
 		for _, field := range object.Fields {
-			if shared[key(field)]++; shared[key(field)] == commonFrom && strings.HasPrefix(field.Path, "metadata.") && !full {
+			shared[key(field)]++
+			if shared[key(field)] == commonFrom && strings.HasPrefix(field.Path, "metadata.") && !full {
 				common = append(common, field)
 			}
 		}
@@ -213,28 +217,4 @@ func (s *Screen) PendingPlan(p *v1.PendingPlan) {
 		list(s, Green, "  + ", p.Added)
 		list(s, Yellow, "  ~ ", p.Changed)
 	}
-}
-
-// Deletion writes what deleting an Operator would do.
-func (s *Screen) Deletion(d *plan.Deletion) {
-	if d.Heir != "" {
-		s.Wrap(Bold, "", fmt.Sprintf("Operator %s inherits the release of %s, so nothing else is deleted.", d.Heir, d.Operator))
-		return
-	}
-	s.Wrap(Bold, "", fmt.Sprintf("Deleting %s under the policy %s removes %s, %s and %s.", d.Operator, d.Policy,
-		Count(len(d.Instances), "instance"), Count(len(d.CRDs), "CRD"), Count(len(d.Objects)+len(d.Data), "object")))
-	destroyed := func(title string, refs []manifest.Ref) {
-		if len(refs) > 0 {
-			s.Heading("%s", title)
-			list(s, Red, "  - ", refs)
-		}
-	}
-	destroyed("Instances that are destroyed", d.Instances)
-	destroyed("Volumes that are destroyed, and Namespaces unless they hold something that stays", d.Data)
-	section(s, "CRDs that are deleted", d.CRDs)
-	if d.Policy != v1.DeletionOrphan {
-		section(s, "What stays", d.Stay)
-	}
-	section(s, "It waits until these instances have gone", d.Blockers)
-	section(s, "It waits until these dependent Operators have gone", d.Dependents)
 }

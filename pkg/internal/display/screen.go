@@ -116,20 +116,21 @@ func (s *Screen) Heading(format string, args ...any) {
 // it goes under its row.
 func (s *Screen) Table(header []string, rows [][]string) {
 	const roomForText = 45
+	rows = append([][]string{header}, rows...)
 	last := len(header) - 1
 	widths, used := make([]int, last), 0
 	for column := range widths {
-		for _, row := range append(rows, header) {
+		for _, row := range rows {
 			widths[column] = max(widths[column], length(Clean(row[column])))
 		}
 		used += widths[column] + len(columnGap)
 	}
 	below := s.width > 0 && s.width-used < roomForText
-	for i, row := range append([][]string{header}, rows...) {
+	for i, row := range rows {
 		var line strings.Builder
 		for column, width := range widths {
 			cell := Clean(row[column])
-			line.WriteString(s.paint(StyleOf(cell), cell) + strings.Repeat(" ", width-length(cell)) + columnGap)
+			line.WriteString(s.paint(styleOf(cell), cell) + strings.Repeat(" ", width-length(cell)) + columnGap)
 		}
 		if below || row[last] == "" {
 			fmt.Fprintln(s.out, strings.TrimRight(line.String(), " "))
@@ -150,8 +151,8 @@ func (s *Screen) cut(clean string, used int) string {
 	return clean
 }
 
-// StyleOf gives the colour of a state of an Operator, an object or an attempt.
-func StyleOf(state string) Style {
+// styleOf gives the colour of a state of an Operator, an object or an attempt.
+func styleOf(state string) Style {
 	switch state {
 	case "READY", "Ready", "Running", "Succeeded", "Available", "Established":
 		return Green

@@ -93,12 +93,15 @@ func (c Credentials) loginFor(ctx context.Context, host string, isHome bool) aut
 	if isHome && c.login != auth.EmptyCredential {
 		return c.login
 	}
+	if c.docker == nil {
+		return auth.EmptyCredential
+	}
 	names := []string{host}
 	if host == dockerHubNames[0] {
 		names = dockerHubNames
 	}
-	for i := 0; i < len(names) && c.docker != nil; i++ {
-		if login, _ := c.docker.Get(ctx, names[i]); login != auth.EmptyCredential {
+	for _, name := range names {
+		if login, _ := c.docker.Get(ctx, name); login != auth.EmptyCredential {
 			return login
 		}
 	}

@@ -79,7 +79,8 @@ type Corrections struct {
 // Allow counts a correction, unless there were too many. Having refused once, it goes on refusing.
 func (c *Corrections) Allow(now time.Time) bool {
 	c.times = slices.DeleteFunc(c.times, func(at time.Time) bool { return now.Sub(at) >= window })
-	if c.gaveUp = c.gaveUp || len(c.times) >= maxCorrections; !c.gaveUp {
+	c.gaveUp = c.gaveUp || len(c.times) >= maxCorrections
+	if !c.gaveUp {
 		c.times = append(c.times, now)
 	}
 	return !c.gaveUp

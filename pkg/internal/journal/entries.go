@@ -28,12 +28,15 @@ func FromStatus(operator *v1.Operator) []Entry {
 
 // Merge gives each entry of one name once, oldest first: Operator after Operator, each in its own sequence.
 func Merge(lists ...[]Entry) []Entry {
+	// A life holds the entries of one UID.
 	var lives [][]Entry
 	positions := map[types.UID]int{}
 	for _, entry := range slices.Concat(lists...) {
 		position, known := positions[entry.UID]
 		if !known {
-			position, positions[entry.UID], lives = len(lives), len(lives), append(lives, nil)
+			position = len(lives)
+			positions[entry.UID] = position
+			lives = append(lives, nil)
 		}
 		lives[position] = append(lives[position], entry)
 	}
@@ -67,7 +70,9 @@ func news(stored, offered []Entry) (fresh []Entry, lost int64) {
 	}
 	for _, entry := range offered {
 		if entry.Sequence > last {
-			fresh, lost, last = append(fresh, entry), lost+entry.Sequence-last-1, entry.Sequence
+			fresh = append(fresh, entry)
+			lost += entry.Sequence - last - 1
+			last = entry.Sequence
 		}
 	}
 	return fresh, lost

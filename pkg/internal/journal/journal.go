@@ -93,12 +93,12 @@ func (j *Journal) Read(ctx context.Context, name string) ([]Entry, error) {
 
 // Start writes until ctx ends. Only the leader runs it.
 func (j *Journal) Start(ctx context.Context) error {
-	recovered, failing := false, false
+	reclaimed, failing := false, false
 	for ctx.Err() == nil {
 		var err error
-		if !recovered {
-			err = j.recover(ctx)
-			recovered = err == nil
+		if !reclaimed {
+			err = j.reclaim(ctx)
+			reclaimed = err == nil
 		}
 		err = errors.Join(err, j.drain(ctx))
 		wake, retry := j.wake, (<-chan time.Time)(nil)
@@ -120,8 +120,8 @@ func (j *Journal) Start(ctx context.Context) error {
 	return nil
 }
 
-// recover takes over the deletions that an earlier manager could not write.
-func (j *Journal) recover(ctx context.Context) error {
+// reclaim takes over the deletions that an earlier manager could not write.
+func (j *Journal) reclaim(ctx context.Context) error {
 	batches, err := j.outbox.list(ctx, "")
 	for _, b := range batches {
 		j.enqueue(b)

@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// CoreGroup is how a user names the group that has no name.
-const CoreGroup = "core"
+// coreGroup is how a user names the group that has no name.
+const coreGroup = "core"
 
 // Kind is a kind that the cluster serves, in the version that it prefers.
 type Kind struct {
@@ -31,7 +31,7 @@ func (k *Kind) CRD() string { return k.GroupResource().String() }
 
 func (k *Kind) groupName() string {
 	if k.Group == "" {
-		return CoreGroup
+		return coreGroup
 	}
 	return k.Group
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"strings"
@@ -79,25 +78,4 @@ func validate(object *unstructured.Unstructured) error {
 		}
 	}
 	return nil
-}
-
-// SecretValues gives what the Secrets among the objects hold.
-func SecretValues(objects ...*unstructured.Unstructured) []string {
-	var secrets []string
-	for _, object := range objects {
-		if RefOf(object).GroupKind() != Secret {
-			continue
-		}
-		for _, field := range []string{"data", "stringData"} {
-			entries, _ := object.Object[field].(map[string]any)
-			for _, entry := range entries {
-				text := fmt.Sprint(entry)
-				if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && field == "data" {
-					text = string(decoded)
-				}
-				secrets = append(secrets, text)
-			}
-		}
-	}
-	return secrets
 }

@@ -4,10 +4,13 @@ package manifest
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 )
 
 // Kinds that the manager treats in a way of their own.
 var (
+	Operator              = schema.GroupKind{Group: v1.Group, Kind: "Operator"}
 	CRD                   = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 	Namespace             = schema.GroupKind{Kind: "Namespace"}
 	PersistentVolume      = schema.GroupKind{Kind: "PersistentVolume"}

@@ -79,7 +79,8 @@ func (r *Repository) Choose(ctx context.Context, version string) (string, error)
 	}
 	var tags []string
 	err := r.remote.Tags(ctx, "", func(page []string) error {
-		if tags = append(tags, slices.DeleteFunc(page, func(tag string) bool { return len(tag) > maxTagLength })...); len(tags) > maxTags {
+		tags = append(tags, slices.DeleteFunc(page, func(tag string) bool { return len(tag) > maxTagLength })...)
+		if len(tags) > maxTags {
 			return fmt.Errorf("the repository has more than the limit of %d tags", maxTags)
 		}
 		return nil
@@ -110,7 +111,8 @@ func (r *Repository) Chart(ctx context.Context, manifest ocispec.Descriptor) (Ch
 	}
 	var chart Chart
 	for _, layer := range layers {
-		switch layer.Annotations = nil; layer.MediaType {
+		layer.Annotations = nil // The result is cached, and they may be large.
+		switch layer.MediaType {
 		case chartLayer, legacyChartLayer:
 			chart.Archive = layer
 		case provenanceLayer:

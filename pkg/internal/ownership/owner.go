@@ -24,8 +24,6 @@ const (
 	// HelmNamespaceAnnotation names that release's namespace.
 	HelmNamespaceAnnotation = "meta.helm.sh/release-namespace"
 	managedByLabel          = "app.kubernetes.io/managed-by"
-
-	operatorKind = "Operator"
 )
 
 // Owner is an Operator as its objects name it.
@@ -39,7 +37,7 @@ type Owner struct {
 
 // Reference points at the Operator. It is no controller reference, so that the operator itself may still claim the object.
 func (o Owner) Reference() metav1.OwnerReference {
-	return metav1.OwnerReference{APIVersion: v1.GroupVersion.String(), Kind: operatorKind, Name: o.Name, UID: o.UID}
+	return metav1.OwnerReference{APIVersion: v1.GroupVersion.String(), Kind: manifest.Operator.Kind, Name: o.Name, UID: o.UID}
 }
 
 // References point at the Operator and at its namespace. The second makes the garbage collector leave an object alone
@@ -71,7 +69,7 @@ func Annotate(object metav1.Object, annotations map[string]string) {
 // OtherReferences gives the object's owner references without the two that Mark adds.
 func (o Owner) OtherReferences(object metav1.Object) []metav1.OwnerReference {
 	return slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), func(ref metav1.OwnerReference) bool {
-		return (ref.Kind == operatorKind && ref.APIVersion == v1.GroupVersion.String() && ref.Name == o.Name) ||
+		return (ref.Kind == manifest.Operator.Kind && ref.APIVersion == v1.GroupVersion.String() && ref.Name == o.Name) ||
 			(ref.Kind == manifest.Namespace.Kind && ref.APIVersion == "v1" && ref.Name == o.Namespace)
 	})
 }

@@ -86,8 +86,11 @@ func compile(document string, target *v1.PatchTarget) (*patch, error) {
 		if _, err := (patchjson6902.Filter{Patch: p.operations}).Filter(nil); err != nil {
 			return nil, err
 		}
-	} else if p.merge = (&unstructured.Unstructured{}); json.Unmarshal(encoded, &p.merge.Object) != nil {
-		return nil, errors.New("it is neither a strategic merge patch nor a list of JSON patch operations")
+	} else {
+		p.merge = &unstructured.Unstructured{}
+		if json.Unmarshal(encoded, &p.merge.Object) != nil {
+			return nil, errors.New("it is neither a strategic merge patch nor a list of JSON patch operations")
+		}
 	}
 
 	if target != nil {

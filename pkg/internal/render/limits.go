@@ -63,7 +63,8 @@ func fits(archive io.Reader, left *cause.Size, depth int) bool {
 		if depth == 0 || cause.Size(header.Size) > *left-tarHeader {
 			return false
 		}
-		if *left -= tarHeader + cause.Size(max(header.Size, 0)); !fits(files, left, depth-1) {
+		*left -= tarHeader + cause.Size(max(header.Size, 0))
+		if !fits(files, left, depth-1) {
 			return false
 		}
 	}

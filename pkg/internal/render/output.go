@@ -66,7 +66,9 @@ func (o *output) add(file, content string, templated bool) error {
 			return err
 		}
 		if slices.Equal(objects, rendered) && !slices.ContainsFunc(objects, crd.Is) {
-			if o.held = append(o.held, objects...); len(objects) > 0 {
+			// Nothing has changed, so the record gets the chart's own text.
+			if len(objects) > 0 {
+				o.held = append(o.held, objects...)
 				o.addDocument(file, document)
 			}
 			continue

@@ -68,3 +68,20 @@ func valuesRef(operator *v1.Operator, from v1.ValuesReference) manifest.Ref {
 func displayURL(address *url.URL) string {
 	return (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
 }
+
+// SecretValues gives the Secrets from which the Operator reads values.
+func SecretValues(operator *v1.Operator) (refs []manifest.Ref) {
+	for _, from := range operator.Spec.ValuesFrom {
+		if ref := valuesRef(operator, from); ref.GroupKind() == manifest.Secret {
+			refs = append(refs, ref)
+		}
+	}
+	return refs
+}
+
+// IsLocal says whether the chart is on the manager's own disk.
+func IsLocal(spec *v1.OperatorSpec) bool { return parseAddress(spec).path != "" }
+
+func secretRef(operator *v1.Operator, ref v1.SecretReference) manifest.Ref {
+	return manifest.NewRef(manifest.Secret, cmp.Or(ref.Namespace, operator.Spec.Namespace), ref.Name)
+}

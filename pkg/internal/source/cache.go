@@ -43,7 +43,8 @@ func (c *cache[V]) put(key string, value V, size cause.Size) {
 	defer c.mu.Unlock()
 	c.remove(key)
 	c.items[key] = cached[V]{value, size, c.order.PushFront(key)}
-	for c.used += size; c.used > c.capacity && len(c.items) > 1; {
+	c.used += size
+	for c.used > c.capacity && len(c.items) > 1 {
 		oldest, _ := c.order.Back().Value.(string)
 		c.remove(oldest)
 	}

@@ -72,6 +72,7 @@ func newFetches(ctx context.Context, options Options, archives *cache[[]byte]) *
 	return &fetches{ctx: ctx, options: options, archives: archives, latest: map[string]*fetch{}}
 }
 
+// get gives the result of the latest fetch for the key, and starts another if that does not serve the request.
 func (f *fetches) get(ctx context.Context, key string, request Request, read func(context.Context, demand) (archive, error)) (Chart, error) {
 	demand := demandOf(request, time.Now())
 	f.mu.Lock()
@@ -108,13 +109,15 @@ func (f *fetches) get(ctx context.Context, key string, request Request, read fun
 		return chart, current.err
 	}
 	chart.Digest = current.found.digest
-	if chart.Archive, _ = f.archives.get(current.found.key); chart.Archive == nil && request.ForAttempt {
+	chart.Archive, _ = f.archives.get(current.found.key)
+	if chart.Archive == nil && request.ForAttempt {
 		// The fetch was another Operator's, which needed no archive.
 		return Chart{Expires: time.Now()}, waiting
 	}
 	return chart, nil
 }
 
+// serves says whether a fetch is under way, or recent enough and with all that the request needs.
 func (f *fetches) serves(c *fetch, request Request, interval time.Duration) bool {
 	switch {
 	case c.ended.IsZero():

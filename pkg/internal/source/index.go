@@ -174,12 +174,13 @@ func decodeListing(text []byte) (_ listing, valid bool, err error) {
 	}
 	var decoded entry
 	if json.Unmarshal(text, &decoded) != nil {
-		if decoded, err = (entry{}), yamlsize.Check(text, maxEntry); err == nil {
-			err = yaml.Unmarshal(text, &decoded)
+		if err := yamlsize.Check(text, maxEntry); err != nil {
+			return listing{}, false, err
 		}
-	}
-	if err != nil {
-		return listing{}, false, err
+		decoded = entry{}
+		if err := yaml.Unmarshal(text, &decoded); err != nil {
+			return listing{}, false, err
+		}
 	}
 	if decoded.APIVersion == "" {
 		decoded.APIVersion = chart.APIVersionV1

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -23,6 +24,7 @@ const maxEntry = cause.MiB
 
 var (
 	errNoAPIVersion = malformed("it has no apiVersion")
+	errNoEntries    = malformed("it does not consist of entries, with a list of versions for each chart")
 	errLargeEntry   = malformed("an entry is larger than the limit of %s", maxEntry)
 )
 
@@ -116,7 +118,7 @@ func (w jsonWalker) each(opening json.Delim, visit func(key string) error) error
 		return err
 	}
 	if token != opening {
-		return malformed("it does not consist of entries, with a list of versions for each chart")
+		return errNoEntries
 	}
 	for w.More() {
 		w.piece.Left = maxEntry
@@ -205,7 +207,7 @@ func (s *blockSplitter) startChart(line []byte) error {
 	}
 	var charts map[string][]json.RawMessage
 	if json.Unmarshal(encoded, &charts) != nil {
-		return malformed("it does not consist of entries, with a list of versions for each chart")
+		return errNoEntries
 	}
 	for name, inline := range charts {
 		s.chart = name
@@ -236,3 +238,8 @@ func (s *blockSplitter) endEntry() error {
 	s.entry = s.entry[:0]
 	return s.into.add(s.chart, entry)
 }
+
+// malformedError is a fault of an index's text, as opposed to its download.
+type malformedError struct{ error }
+
+func malformed(format string, args ...any) error { return malformedError{fmt.Errorf(format, args...)} }

@@ -6,62 +6,23 @@ import (
 	"net/url"
 	"strings"
 
-	"golang.org/x/sync/singleflight"
-
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/download"
 	"github.com/operatormanager/operator-manager/pkg/internal/oci"
 )
 
-const (
-	// cachedClients and cachedNotes count items, which are small.
-	cachedClients = 256
-	cachedNotes   = 4096
-	maxProvenance = cause.MiB
-	provenanceExt = ".prov"
-)
-
-// store holds what fetches share. Each key starts with a scope, so that nothing crosses from one set of credentials to another.
-type store struct {
-	Settings
-	flights   singleflight.Group
-	clients   *cache[*download.Client]
-	archives  *cache[[]byte]
-	indexes   *cache[*indexCopy]
-	files     *cache[fileNote]
-	manifests *cache[oci.Chart]
-}
-
-func newStore(settings Settings) *store {
-	return &store{
-		Settings: settings,
-		archives: newCache[[]byte](2 * settings.MaxArchive), indexes: newCache[*indexCopy](indexMemory(settings.MaxIndex)),
-		clients: newCache[*download.Client](cachedClients), files: newCache[fileNote](cachedNotes), manifests: newCache[oci.Chart](cachedNotes),
-	}
-}
-
-// once lets concurrent fetches share one piece of work.
-func once[T any](s *store, key string, work func() (T, error)) (T, error) {
-	result, err, _ := s.flights.Do(key, func() (any, error) { return work() })
-	value, _ := result.(T)
-	return value, err
-}
-
-// archive says which archive a fetch found, and under which key the cache has it, if it does.
-type archive struct {
-	digest, key string
-}
-
-func (s *store) keep(found archive, data []byte) {
-	s.archives.put(found.key, data, cause.Size(cap(data)))
+// order is the part of a spec that decides a fetch. It is a copy, since a fetch outlives the reconcile that starts it.
+type order struct {
+	chart, version string
+	plainHTTP      bool
 }
 
 // job is one fetch of one chart.
 type job struct {
 	*store
 	demand
-	spec    *v1.OperatorSpec
+	order   order
 	secrets secrets
 
 	client *download.Client
@@ -74,14 +35,14 @@ func (j *job) run(ctx context.Context, address address) (archive, error) {
 	case address.path != "":
 		return j.fromLocal(address.path)
 	case strings.HasPrefix(address.url, oci.Scheme):
-		parsed, err := oci.ParseAddress(address.url, j.spec.PlainHTTP)
+		parsed, err := oci.ParseAddress(address.url, j.order.plainHTTP)
 		if err != nil {
 			return archive{}, cause.New(v1.ReasonInvalidChart, "spec.chartURL is not an OCI address: %v. Correct it.", err)
 		}
 		if err := j.connect(parsed.Origin()); err != nil {
 			return archive{}, err
 		}
-		return j.fromRegistry(ctx, parsed, j.spec.Version)
+		return j.fromRegistry(ctx, parsed, j.order.version)
 	}
 	parsed, err := url.Parse(address.url)
 	if err != nil {
@@ -91,7 +52,8 @@ func (j *job) run(ctx context.Context, address address) (archive, error) {
 	if err := j.connect(&url.URL{Scheme: parsed.Scheme, User: parsed.User, Host: parsed.Host}); err != nil {
 		return archive{}, err
 	}
-	if parsed.User = nil; j.spec.Chart != "" {
+	parsed.User = nil // The client has the login now.
+	if j.order.chart != "" {
 		return j.fromRepository(ctx, parsed)
 	}
 	return j.fromWeb(ctx, parsed, "")

@@ -3,7 +3,6 @@ package source
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"strings"
 	"time"
@@ -37,15 +36,15 @@ func (j *job) fromRepository(ctx context.Context, repository *url.URL) (archive,
 	if err != nil {
 		return archive{}, err
 	}
-	chosen, err := current.choose(displayURL(address), j.spec.Chart, j.spec.Version)
+	chosen, err := current.choose(displayURL(address), j.order.chart, j.order.version)
 	if err != nil {
 		return archive{}, err
 	}
 	badEntry := cause.New(v1.ReasonFetchFailed, "%s gives no https://, http:// or oci:// URL for %s %s. Use another version, or ask its publisher to correct it.",
-		displayURL(address), j.spec.Chart, chosen.version.Original())
+		displayURL(address), j.order.chart, chosen.version.Original())
 
 	if strings.HasPrefix(chosen.url, oci.Scheme) {
-		inRegistry, err := oci.ParseAddress(chosen.url, j.spec.PlainHTTP)
+		inRegistry, err := oci.ParseAddress(chosen.url, j.order.plainHTTP)
 		if err != nil {
 			return archive{}, badEntry
 		}
@@ -102,7 +101,7 @@ func (j *job) makesDoWith(known *indexCopy) bool {
 	if !j.newcomer || known.validators != (download.Validators{}) || time.Since(known.checked) > min(newcomerGrace, j.interval) {
 		return false
 	}
-	_, err := known.choose("", j.spec.Chart, j.spec.Version)
+	_, err := known.choose("", j.order.chart, j.order.version)
 	return err == nil
 }
 
@@ -116,7 +115,9 @@ func (j *job) downloadIndex(ctx context.Context, address *url.URL, known indexCo
 	}
 	defer func() { _ = response.Body.Close() }()
 	var read *index
-	if err = download.ErrTooLarge; response.Length <= int64(j.MaxIndex) {
+	if response.Length > int64(j.MaxIndex) {
+		err = download.ErrTooLarge
+	} else {
 		read, err = readIndex(download.Limit(response.Body, j.MaxIndex), indexMemory(j.MaxIndex))
 	}
 	// A deployed release outlasts a repository that has gone bad, so these count as failed fetches.
@@ -127,8 +128,3 @@ func (j *job) downloadIndex(ctx context.Context, address *url.URL, known indexCo
 	}
 	return indexCopy{index: read, validators: response.Validators}, err
 }
-
-// malformedError is a fault of an index's text, as opposed to its download.
-type malformedError struct{ error }
-
-func malformed(format string, args ...any) error { return malformedError{fmt.Errorf(format, args...)} }

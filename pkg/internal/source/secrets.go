@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,10 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/signature"
 )
 
-var errNoProvenance = errors.New("it has no provenance file")
+const (
+	maxProvenance = cause.MiB
+	provenanceExt = ".prov"
+)
 
 // secrets are the Secrets behind spec.secretRef and spec.verify. One that the spec does not name has no data.
 type secrets struct {
@@ -24,10 +26,6 @@ type secrets struct {
 type secret struct {
 	ref  manifest.Ref
 	data map[string][]byte
-}
-
-func secretRef(operator *v1.Operator, ref v1.SecretReference) manifest.Ref {
-	return manifest.NewRef(manifest.Secret, cmp.Or(ref.Namespace, operator.Spec.Namespace), ref.Name)
 }
 
 // Credentials gives a digest that changes with the Secret behind spec.secretRef. It is empty if there is none.
@@ -101,7 +99,9 @@ func (s secrets) verifyProvenance(what, file, digest string, read func() ([]byte
 	if err != nil {
 		return err
 	}
-	if err = errNoProvenance; provenance != nil {
+	if provenance == nil {
+		err = errors.New("it has no provenance file")
+	} else {
 		err = keyring.Verify(provenance, file, digest)
 	}
 	if err != nil {

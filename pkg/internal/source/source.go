@@ -89,8 +89,9 @@ func (r *Reader) Chart(ctx context.Context, request Request) (Chart, error) {
 	} else {
 		// Operators share a fetch only if it is the same in all that could decide it.
 		key := fingerprint(spec.ChartURL, spec.Chart, spec.Version, fmt.Sprint(spec.PlainHTTP), secrets.fingerprint())
+		order := order{chart: spec.Chart, version: spec.Version, plainHTTP: spec.PlainHTTP}
 		chart, err = r.fetches.get(ctx, key, request, func(ctx context.Context, demand demand) (archive, error) {
-			return (&job{store: r.store, demand: demand, spec: spec, secrets: secrets}).run(ctx, address)
+			return (&job{store: r.store, demand: demand, order: order, secrets: secrets}).run(ctx, address)
 		})
 	}
 	if err == nil && spec.Digest != "" && spec.Digest != chart.Digest {

@@ -3,15 +3,35 @@ package source
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
-	"helm.sh/helm/v3/pkg/strvals"
 	corev1 "k8s.io/api/core/v1"
 )
+
+// Load reads an archive, or packs a folder, as the manager does. It is for a path that a person names on their own machine.
+func Load(path string) (Chart, error) {
+	path, err := filepath.Abs(path)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil {
+		return Chart{}, err
+	}
+	data, err := readInside(filepath.Dir(path), filepath.Base(path), DefaultMaxArchive)
+	switch {
+	case errors.Is(err, errFolderTooLarge):
+		return Chart{}, fmt.Errorf("%s is larger than the limit of %s for a chart", path, DefaultMaxArchive)
+	case err != nil:
+		return Chart{}, err
+	case !isGzip(data):
+		return Chart{}, fmt.Errorf("%s is not a chart archive: name a chart's folder, or the .tgz file that `helm package` makes", path)
+	}
+	return Chart{Digest: digestOf(data), Archive: data}, nil
+}
 
 // ForConfigMap gives a local chart as an archive that fits a ConfigMap. A folder is compressed, and an archive keeps its digest.
 func ForConfigMap(path string) ([]byte, error) {
@@ -41,23 +61,4 @@ func compress(stored []byte) ([]byte, error) {
 	_, err = io.Copy(zipper, unzipper)
 	err = errors.Join(err, zipper.Close())
 	return archive.Bytes(), err
-}
-
-// Set changes values, which are JSON, as Helm's --set and then its --set-string do.
-func Set(values []byte, typed, texts []string) ([]byte, error) {
-	tree := map[string]any{}
-	if err := json.Unmarshal(values, &tree); err != nil {
-		return nil, err
-	}
-	for _, assignment := range typed {
-		if err := strvals.ParseInto(assignment, tree); err != nil {
-			return nil, fmt.Errorf("--set: %w; write it as key=value", err)
-		}
-	}
-	for _, assignment := range texts {
-		if err := strvals.ParseIntoString(assignment, tree); err != nil {
-			return nil, fmt.Errorf("--set-string: %w; write it as key=value", err)
-		}
-	}
-	return json.Marshal(tree)
 }
