@@ -7,12 +7,10 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
@@ -107,7 +105,6 @@ func (p *plugin) runInstall(ctx context.Context, name, from string, o *installOp
 // compose changes the Operator as the command line asks. Uploads get new names, so that the one write of the
 // Operator changes its chart and its values together.
 func (p *plugin) compose(operator *v1.Operator, from string, o *installOptions) (*bundle, error) {
-	const suffixLength = 5
 	b, spec := &bundle{operator: operator}, &operator.Spec
 	spec.ChartURL, spec.Chart, spec.Version, spec.PlainHTTP = from, o.chart, o.version, o.plainHTTP
 	if o.approvalGiven {
@@ -121,7 +118,7 @@ func (p *plugin) compose(operator *v1.Operator, from string, o *installOptions) 
 		if err != nil {
 			return nil, err
 		}
-		b.setArchive(operator.Name+"-chart-"+rand.String(suffixLength), archive)
+		b.setArchive(uploadName(operator.Name+"-chart"), archive)
 	}
 	if len(o.files)+len(o.set)+len(o.setString) == 0 {
 		return b, nil
@@ -131,12 +128,8 @@ func (p *plugin) compose(operator *v1.Operator, from string, o *installOptions) 
 		return nil, err
 	}
 	secret := operator.Name + "-values"
-	spec.ValuesFrom = slices.DeleteFunc(spec.ValuesFrom, func(from v1.ValuesReference) bool {
-		// Secrets that the plugin has not made stay.
-		suffix, ours := strings.CutPrefix(from.Name, secret)
-		return from.Kind == "Secret" && ours && (suffix == adoptedSuffix || len(suffix) == len("-")+suffixLength)
-	})
-	return b, b.setValues(secret+"-"+rand.String(suffixLength), merged, nil)
+	spec.ValuesFrom = slices.DeleteFunc(spec.ValuesFrom, func(from v1.ValuesReference) bool { return isPluginsSecret(from, secret) })
+	return b, b.setValues(uploadName(secret), merged, nil)
 }
 
 func (p *plugin) mergeValues(o *installOptions) ([]byte, error) {

@@ -3,12 +3,15 @@ package plugin
 import (
 	"context"
 	"errors"
+	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/rand"
 	"k8s.io/client-go/util/retry"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -20,6 +23,18 @@ import (
 
 // uploadedFor marks the ConfigMaps and Secrets that install has made for an Operator.
 const uploadedFor = v1.Group + "/uploaded-for"
+
+// randomSuffix matches what uploadName adds. It has no vowels, so it is no word that a person would choose.
+var randomSuffix = regexp.MustCompile(`^-[bcdfghjklmnpqrstvwxz2456789]{5}$`)
+
+func uploadName(stem string) string { return stem + "-" + rand.String(5) }
+
+// isPluginsSecret says whether install or adopt wrote the entry, for a Secret whose name begins with the stem.
+func isPluginsSecret(from v1.ValuesReference, stem string) bool {
+	suffix, found := strings.CutPrefix(from.Name, stem)
+	bare := v1.ValuesReference{Kind: manifest.Secret.Kind, Name: from.Name}
+	return found && from == bare && (suffix == adoptedSuffix || randomSuffix.MatchString(suffix))
+}
 
 // upload stores a bundle. An Operator that the API server refuses leaves nothing behind.
 func upload(ctx context.Context, c *cluster.Cluster, b *bundle) (*v1.Operator, error) {
