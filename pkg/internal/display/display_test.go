@@ -84,3 +84,16 @@ func TestGraphs(t *testing.T) {
 	assert.Contains(t, graph.DOT(), `n1 [label="end\n1&#34;&#93;&#92; READY"];`)
 	assert.Equal(t, "a.b 2  READY\n└─ end 1\"]\\  READY\n   ├─ a.b 2 (see above)  READY\n   └─ gone -  MISSING\n", written(0, func(s *Screen) { s.Graph(graph) }))
 }
+
+func TestTheSourceIsShownWithoutCredentials(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://me:hunter2@charts.test/a.tgz?token=hunter2": "https://charts.test/a.tgz",
+		"https://me:hunter2%@charts.test/a.tgz":              "https://… (not a valid URL)",
+		"https://me:hunter2#1@charts.test/a.tgz":             "https://… (not a valid URL)",
+		"oci://registry.test/a:1.0.0":                        "oci://registry.test/a:1.0.0",
+		"file:///charts/100%.tgz":                            "file:///charts/100%.tgz",
+		"1st:chart":                                          "1st:chart",
+	} {
+		assert.Equal(t, want, withoutCredentials(address))
+	}
+}

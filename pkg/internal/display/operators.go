@@ -100,9 +100,14 @@ func (s *Screen) Status(operator *v1.Operator) {
 
 // withoutCredentials leaves out the password and the query, where tokens live.
 func withoutCredentials(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || parsed.Host == "" {
+	scheme, _, isURL := strings.Cut(address, "://")
+	if !isURL || scheme == "file" {
 		return address
+	}
+	parsed, err := url.Parse(address)
+	if err != nil {
+		// Often a password with a character that had to be escaped.
+		return scheme + "://… (not a valid URL)"
 	}
 	return parsed.Scheme + "://" + parsed.Host + parsed.Path
 }
