@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -49,6 +50,21 @@ properties:
 			assert.EqualError(t, err, want, path)
 		} else {
 			assert.Equal(t, want, field.Description, path)
+		}
+	}
+}
+
+func TestVersion(t *testing.T) {
+	var crd apiextensionsv1.CustomResourceDefinition
+	require.NoError(t, yaml.Unmarshal([]byte(`spec: {names: {kind: Backup}, versions: [
+  {name: v1, served: true, schema: {openAPIV3Schema: {description: first}}},
+  {name: v2, served: true, schema: {openAPIV3Schema: {description: second}}},
+  {name: v0, served: false, schema: {openAPIV3Schema: {description: unserved}}}]}`), &crd))
+	for version, want := range map[string]string{"v2": "second", "v0": `Backup has no schema for the version "v0"; its versions are: v1, v2`} {
+		if found, err := Version(&crd, version); err != nil {
+			assert.EqualError(t, err, want)
+		} else {
+			assert.Equal(t, want, found.Description)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
@@ -99,15 +100,24 @@ func TestRightsGained(t *testing.T) {
 	bind := func(role, namespace string) string {
 		return fmt.Sprintf(api+"kind: RoleBinding\nmetadata: {name: b, namespace: '%s'}\nroleRef: {kind: ClusterRole, name: %s}\nsubjects: [{kind: User, name: u}]", namespace, role)
 	}
+	urls := func(url string) string {
+		return fmt.Sprintf(api+"kind: ClusterRole\nmetadata: {name: r}\nrules: [{nonResourceURLs: ['%s'], verbs: [get]}]", url)
+	}
+	scale := api + "kind: Role\nmetadata: {name: r, namespace: ns}\nrules: [{apiGroups: [apps], resources: [deployments/scale], resourceNames: [a], verbs: [patch]}]"
+	account := api + "kind: RoleBinding\nmetadata: {name: b, namespace: ns}\nroleRef: {kind: Role, name: r}\nsubjects: [{kind: ServiceAccount, name: s}]"
+	assert.Equal(t, []manifest.Ref{{Group: "rbac.authorization.k8s.io", Kind: "ClusterRole", Name: "admin"}}, ForeignRoles(parse([]string{scale, account, bind("admin", "")})))
 	aggregate := api + "kind: ClusterRole\nmetadata: {name: all}\naggregationRule: {clusterRoleSelectors: [{matchLabels: {part: r}}]}"
 	for name, c := range map[string]struct{ before, after, want []string }{
-		"a verb":                {[]string{role("r", "pods", "get"), bind("r", "")}, []string{role("r", "pods", "get, list"), bind("r", "")}, []string{"User u, cluster-wide: list on pods"}},
-		"a renamed role":        {[]string{role("r", "pods", "get"), bind("r", "")}, []string{role("s", "pods", "get"), bind("s", "")}, nil},
-		"less than a wildcard":  {[]string{role("r", "'*'", "'*'"), bind("r", "")}, []string{role("r", "pods", "get"), bind("r", "ns")}, nil},
-		"a wider scope":         {[]string{role("r", "pods", "get"), bind("r", "ns")}, []string{role("r", "pods", "get"), bind("r", "")}, []string{"User u, cluster-wide: get on pods"}},
-		"a role of the cluster": {nil, []string{bind("admin", "ns")}, []string{"User u, in ns: * on *"}},
-		"an aggregated role":    {nil, []string{aggregate, role("r", "secrets", "get"), bind("all", "")}, []string{"User u, cluster-wide: get on secrets"}},
-		"an unbound role":       {nil, []string{role("r", "pods", "get")}, []string{"holders of ClusterRole r, cluster-wide: get on pods"}},
+		"a verb":                   {[]string{role("r", "pods", "get"), bind("r", "")}, []string{role("r", "pods", "get, list"), bind("r", "")}, []string{"User u, cluster-wide: list on pods"}},
+		"a renamed role":           {[]string{role("r", "pods", "get"), bind("r", "")}, []string{role("s", "pods", "get"), bind("s", "")}, nil},
+		"less than a wildcard":     {[]string{role("r", "'*'", "'*'"), bind("r", "")}, []string{role("r", "pods", "get"), bind("r", "ns")}, nil},
+		"a wider scope":            {[]string{role("r", "pods", "get"), bind("r", "ns")}, []string{role("r", "pods", "get"), bind("r", "")}, []string{"User u, cluster-wide: get on pods"}},
+		"a role of the cluster":    {nil, []string{bind("admin", "ns")}, []string{"User u, in ns: * on *"}},
+		"an aggregated role":       {nil, []string{aggregate, role("r", "secrets", "get"), bind("all", "")}, []string{"User u, cluster-wide: get on secrets"}},
+		"a URL under a wildcard":   {[]string{urls("/metrics/*")}, []string{urls("/metrics/slis")}, nil},
+		"a URL is no resource":     {[]string{role("r", "'*'", "'*'")}, []string{urls("/metrics")}, []string{"holders of ClusterRole r, cluster-wide: get on /metrics"}},
+		"one object's subresource": {nil, []string{scale, account}, []string{"ServiceAccount ns/s, in ns: patch on deployments.apps/scale a"}},
+		"an unbound role":          {nil, []string{role("r", "pods", "get")}, []string{"holders of ClusterRole r, cluster-wide: get on pods"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, c.want, transform(RightsGained(parse(c.before), parse(c.after), parse([]string{role("admin", "'*'", "'*'")})), Right.String))
@@ -119,4 +129,18 @@ func TestPendingPlanIsBounded(t *testing.T) {
 	pending := (&Plan{Added: make([]Object, 250), AtRisk: make([]Risk, 20), AtRiskCount: 5000}).Pending()
 	assert.Equal(t, []string{"and 150 more"}, pending.Added[maxListed:])
 	assert.Equal(t, []string{"and 4980 more"}, pending.AtRisk[20:])
+}
+
+func TestChanges(t *testing.T) {
+	for name, c := range map[string]struct {
+		plan Plan
+		want bool
+	}{
+		"warnings alone":      {Plan{Warnings: []string{"suspended"}, Images: []Image{{Name: "a"}}}, false},
+		"an upgrade":          {Plan{Action: v1.ActionUpgrade}, true},
+		"a field of the spec": {Plan{Settings: []string{"timeout"}}, true},
+		"drift":               {Plan{Changed: []Object{{}}}, true},
+	} {
+		assert.Equal(t, c.want, c.plan.Changes(), name)
+	}
 }

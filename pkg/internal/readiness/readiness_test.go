@@ -62,3 +62,37 @@ func TestExpressions(t *testing.T) {
 	_, err := Compile("1 + 1")
 	assert.ErrorContains(t, err, "not true or false")
 }
+
+func TestStatesAndWhatTheyLack(t *testing.T) {
+	const (
+		job, pod, apps = "apiVersion: batch/v1, kind: Job, ", "apiVersion: v1, kind: Pod, ", "apiVersion: apps/v1, kind: "
+		deleted        = "metadata: {deletionTimestamp: '2030-01-01T00:00:00Z'}, "
+		complete       = "status: {conditions: [{type: Complete, status: 'True'}]}"
+	)
+	for name, test := range map[string]struct {
+		object string
+		want   State
+	}{
+		"a running Job":            {job + "status: {active: 1}", State{Detail: "it has not finished"}},
+		"a complete Job":           {job + complete, State{Run: Succeeded}},
+		"a complete Job that goes": {job + deleted + complete, State{Run: Succeeded}},
+		"a failed Job": {
+			job + "status: {conditions: [{type: Failed, status: 'True', reason: DeadlineExceeded, message: too slow}]}",
+			State{Run: Failed, Detail: "it failed (DeadlineExceeded: too slow)"},
+		},
+		"a pending Pod":          {pod + "status: {phase: Pending}", State{Detail: "it is not ready or has not finished"}},
+		"a finished Pod":         {pod + "status: {phase: Succeeded}", State{Available: true, RolledOut: true, Run: Succeeded}},
+		"a failed Pod":           {pod + "status: {phase: Failed}", State{Run: Failed, Detail: "it failed"}},
+		"a Deployment that goes": {apps + "Deployment, " + deleted + "spec: {replicas: 1}, status: {availableReplicas: 1}", State{Detail: "it is being deleted"}},
+		"on its way to 0":        {apps + "Deployment, spec: {replicas: 0}, status: {replicas: 1}", State{Available: true, ScaledToZero: true, Detail: "it is scaled to 0"}},
+		"a DaemonSet lost one": {
+			apps + "DaemonSet, status: {desiredNumberScheduled: 3, numberAvailable: 2, updatedNumberScheduled: 3}", State{Detail: "2 of 3 pods are available"},
+		},
+		"over quota": {
+			apps + "Deployment, spec: {replicas: 1}, status: {conditions: [{type: ReplicaFailure, status: 'True', reason: FailedCreate, message: quota}]}",
+			State{Detail: "0 of 1 pods are available, and it cannot create pods (FailedCreate: quota)"},
+		},
+	} {
+		assert.Equal(t, test.want, Of(parse(t, "{"+test.object+"}")), name)
+	}
+}

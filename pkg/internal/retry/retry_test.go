@@ -51,10 +51,12 @@ func TestDue(t *testing.T) {
 }
 
 func TestChanged(t *testing.T) {
-	round := &v1.Round{Generation: 1, Chart: "a", Values: "b"}
+	round := &v1.Round{Generation: 1, Chart: "a", Values: "b", Credentials: "c"}
 	assert.False(t, Changed(nil, *round))
 	assert.False(t, Changed(round, v1.Round{Generation: 1, APIs: "c"}), "what cannot be read has not changed")
 	assert.True(t, Changed(round, v1.Round{Generation: 2}))
 	assert.True(t, Changed(round, v1.Round{Generation: 1, Chart: "other"}))
 	assert.True(t, Changed(round, v1.Round{Generation: 1, Values: "other"}))
+	assert.True(t, Changed(round, v1.Round{Generation: 1, Credentials: "other"}))
+	assert.True(t, Changed(&v1.Round{APIs: "a"}, v1.Round{APIs: "other"}))
 }

@@ -72,3 +72,13 @@ func TestCRDStays(t *testing.T) {
 	assert.Empty(t, CRD{LeavingWriter: true}.Stays(v1.DeletionDelete))
 	assert.NotEmpty(t, CRD{Writes: true}.Stays(v1.DeletionProtect))
 }
+
+func TestAnAggregatedRoleGoesEarlyAndIsLookedForAgain(t *testing.T) {
+	role := manifest.Inventory{{Ref: manifest.Ref{Kind: "ClusterRole", Name: "all"}, Aggregated: true}}
+	for policy, want := range map[v1.DeletionPolicy]Plan{
+		v1.DeletionDelete: {Registrations: role, Hooks: role},
+		v1.DeletionOrphan: {Stay: role},
+	} {
+		assert.Equal(t, want, NewPlan(role, policy, func(schema.GroupKind) bool { return false }), policy)
+	}
+}
