@@ -20,7 +20,7 @@ func secret(name string, metadata ...string) string {
 }
 
 func TestCompositionOfAnOperator(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	c.Install(harness.Chart{CRDs: []string{harness.Widget.CRD("size")}, Templates: []string{
 		harness.Deployment("operator", harness.Healthy), harness.ClusterRole("$ID"), harness.Claim("data"), harness.Widget.Instance("default", ""),
 	}})
@@ -65,7 +65,7 @@ Deployment $ID/server NotReady
 }
 
 func TestCompositionWithCyclesAndMissingOwners(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(harness.ConfigMap("a", "", inNamespace), harness.ConfigMap("b", "", inNamespace), harness.ConfigMap("self", "", inNamespace))
 	// The garbage collector leaves a reference alone while it does not know the kind.
@@ -90,7 +90,7 @@ ConfigMap $ID/stray
 }
 
 func TestCompositionReadsTheStatusOfManyObjects(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(harness.ConfigMap("root", "", inNamespace))
 	want := []string{"ConfigMap $ID/root\n"}
@@ -102,7 +102,7 @@ func TestCompositionReadsTheStatusOfManyObjects(t *testing.T) {
 }
 
 func TestCallersSeeOnlyWhatTheyMayRead(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	c.Install(harness.Chart{CRDs: []string{harness.Gadget.CRD("size")}, Templates: []string{harness.ConfigMap("settings", ""), secret("password")}})
 	c.Apply(harness.Object("v1", "Namespace", "name: $ID-other"), harness.Gadget.Instance("ours", "", inNamespace), harness.Gadget.Instance("theirs", "", "namespace: $ID-other"))
 	owner := ownedBy(c, harness.Gadget.Ref("$ID/ours"))
@@ -156,7 +156,7 @@ Operator $ID READY
 }
 
 func TestAnonymousCallersGetNothing(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	wrongToken := anonymous(c)
 	wrongToken.config.BearerToken = "not-a-token"
 	// Only the aggregation layer's certificate makes these headers count.

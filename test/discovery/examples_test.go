@@ -17,7 +17,7 @@ import (
 const examples = "../../examples/discovery/"
 
 func TestExamples(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	c.Install(chart)
 	kubectl, err := tools.Path(t.Context(), tools.Kubectl)
 	require.NoError(t, err)

@@ -23,7 +23,7 @@ func awaitSchema(c *harness.Case, query string) (schema discoveryv1.Schema) {
 }
 
 func TestExplain(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	backup := harness.Kind("Backup").CRDWithVersions([]string{
 		harness.Version("v1", true, backupSpec), harness.Version("v1beta1", false, "{type: object, description: The old one.}"),
 	})
@@ -57,7 +57,7 @@ func TestExplain(t *testing.T) {
 }
 
 func TestTwoGroupsShareAKind(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	c.Apply(harness.Kind("Twin").CRD("first"), strings.ReplaceAll(harness.Kind("Twin").CRD("second"), "$ID.test", "$ID.example"))
 
 	assert.Contains(t, awaitSchema(c, "kind=Twin.spec&group=$ID.test").Properties, "first")
@@ -68,7 +68,7 @@ func TestTwoGroupsShareAKind(t *testing.T) {
 }
 
 func TestBadRequestsSayWhatToSend(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	long := strings.Repeat("x", 5000)
 	for _, who := range []caller{admin(c), admin(c).at(api.Address)} {
 		for query, problem := range map[string]string{

@@ -78,7 +78,7 @@ func awaitMetric(c *harness.Case, line string) {
 }
 
 func TestHistoryOutlivesTheOperator(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	operator := c.Install(chart)
 	upgrade(operator, 2, 2)
 	operator.Use(harness.Templates(`{{ fail "broken" }}`)).Await(v1.StateFailed, v1.ReasonRenderFailed)

@@ -37,7 +37,7 @@ func startReplica(c *harness.Case, flags ...string) string {
 }
 
 func TestTheClusterIsUndisturbed(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	assert.Equal(t, base64.StdEncoding.EncodeToString(sharedCertificate(t, c).Data["ca.crt"]), c.Field(apiService, "spec.caBundle"))
 	assert.Nil(t, c.Field(apiService, "spec.insecureSkipTLSVerify"))
 	c.Eventually(func(t *assert.CollectT) {
@@ -62,7 +62,7 @@ func TestTheClusterIsUndisturbed(t *testing.T) {
 }
 
 func TestAReplicaThatDoesNotLeadServesWithTheSharedCertificate(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	before := sharedCertificate(t, c).ResourceVersion
 	address := startReplica(c, slices.Concat(api.Args, etcd.ManagerArgs())...)
 	c.Install(chart).Delete()
@@ -75,7 +75,7 @@ func TestAReplicaThatDoesNotLeadServesWithTheSharedCertificate(t *testing.T) {
 }
 
 func TestCertificatesFromAFolder(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	certificate, key, err := certutil.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	require.NoError(t, err)
 	dir := filepath.Dir(c.File("tls.crt", certificate))
@@ -135,7 +135,7 @@ func TestTheAPIServiceFollowsTheService(t *testing.T) {
 }
 
 func TestAManagerStartsWhileTheClusterIsAway(t *testing.T) {
-	c := parallel(t)
+	c := env.Parallel(t)
 	cluster, err := env.Cluster.ReserveAddress(t.Context())
 	require.NoError(t, err)
 	kubeconfig := c.File("kubeconfig", []byte(`{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: "https://`+cluster+`"}}]}`))

@@ -54,6 +54,13 @@ func (e *Env) Case(t *testing.T) *Case {
 	return c
 }
 
+// Parallel is Case for a test that runs beside the others.
+func (e *Env) Parallel(t *testing.T) *Case {
+	t.Helper()
+	t.Parallel()
+	return e.Case(t)
+}
+
 // Expand replaces $ID.
 func (c *Case) Expand(text string) string { return strings.ReplaceAll(text, "$ID", c.ID) }
 

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 
@@ -86,15 +87,30 @@ func New(t *testing.T, options Options) *Env {
 	return e
 }
 
-// Main runs a package's tests with one Env that they share. It is for TestMain.
-func Main(m *testing.M, shared **Env, options Options) {
-	var err error
-	if *shared, err = Start(context.Background(), options); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+// Main runs a package's tests with one Env that they share. It is for TestMain. The steps prepare the Env.
+func Main(m *testing.M, shared **Env, options Options, steps ...func(context.Context) error) {
+	Exit(run(context.Background(), m, shared, options, steps))
+}
+
+func run(ctx context.Context, m *testing.M, shared **Env, options Options, steps []func(context.Context) error) (code int, err error) {
+	if *shared, err = Start(ctx, options); err != nil {
+		return 0, err
 	}
-	code := m.Run()
-	(*shared).Stop()
+	defer (*shared).Stop()
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return 0, err
+		}
+	}
+	return m.Run(), nil
+}
+
+// Exit ends a TestMain with the tests' code, or with the error that kept them from running.
+func Exit(code int, err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
 	os.Exit(code)
 }
 
@@ -105,6 +121,15 @@ func (e *Env) StartManager(ctx context.Context, flags ...string) (err error) {
 	options.Args = append(append([]string{"--leader-elect=false", "--local-chart-dir=" + e.ChartDir, "--verbosity=1"}, options.Args...), flags...)
 	e.Manager, err = localmanager.Start(ctx, e.Cluster, e.logPath(), options)
 	return err
+}
+
+// RestartWithAPI kills the manager, and starts one that serves the discovery API.
+func (e *Env) RestartWithAPI(ctx context.Context, api localmanager.API, flags ...string) error {
+	e.Manager.Kill()
+	if err := e.StartManager(ctx, slices.Concat(api.Args, flags)...); err != nil {
+		return err
+	}
+	return localmanager.AwaitAPI(ctx, e.Cluster)
 }
 
 // Log gives all that the manager has logged.

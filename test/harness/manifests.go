@@ -18,6 +18,9 @@ const (
 // Keep is the metadata with which a chart keeps an object.
 const Keep = "annotations: {helm.sh/resource-policy: keep}"
 
+// RefusedObject passes every check before the attempt, and is refused by the API server.
+var RefusedObject = Object("v1", "Service", "name: refused", "spec: {ports: [{port: 70000}]}")
+
 // Object gives a manifest. metadata and body are fields in flow style, such as "name: a" and "data: {a: b}".
 func Object(apiVersion, kind, metadata string, body ...string) string {
 	return fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: { %s }\n%s\n", apiVersion, kind, metadata, strings.Join(body, "\n"))

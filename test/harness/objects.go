@@ -72,6 +72,13 @@ func (c *Case) Field(ref, path string) any {
 	return value
 }
 
+// Value gives the value of a ConfigMap in the namespace $ID, as the function ConfigMap writes it.
+func (c *Case) Value(configMap string) string {
+	c.T.Helper()
+	value, _ := c.Field("ConfigMap $ID/"+configMap, "data.value").(string)
+	return value
+}
+
 // Present asserts that the objects exist.
 func (c *Case) Present(refs ...string) {
 	c.T.Helper()

@@ -51,7 +51,7 @@ operators:
 	upgrade := "upgrade" + release + "--wait --set operators.other=null --set operators.main.values.colour=blue"
 	c.Run(tools.Helm4, upgrade, values)
 	requireReady(t, main)
-	assert.Equal(t, "blue", c.Field("ConfigMap $ID/settings", "data.value"))
+	assert.Equal(t, "blue", c.Value("settings"))
 	c.Present(other.Ref())
 
 	t.Log("Helm 4 needs --force-conflicts after an edit by hand")
@@ -59,7 +59,7 @@ operators:
 	_, err := c.Try(tools.Helm4, upgrade, values)
 	require.ErrorContains(t, err, "conflict")
 	c.Run(tools.Helm4, upgrade+" --force-conflicts", values)
-	assert.Equal(t, "blue", c.Field("ConfigMap $ID/settings", "data.value"))
+	assert.Equal(t, "blue", c.Value("settings"))
 
 	t.Log("removing the manager and installing it again changes nothing")
 	addInstance(c)

@@ -17,7 +17,7 @@ import (
 )
 
 func TestApplyRefusesWhatIsKnownToBeWrong(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	const address = "https://charts.test/x.tgz"
 	for want, document := range map[string]string{
 		"must be https://host/chart.tgz": h.OperatorYAML("$ID", "ftp://charts.test/x.tgz"),
@@ -39,7 +39,7 @@ func TestApplyRefusesWhatIsKnownToBeWrong(t *testing.T) {
 }
 
 func TestDefaults(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	file := c.File("operator.yaml", []byte(c.Expand("{apiVersion: operatorcontroller.kubeplus/v1, kind: Operator, metadata: {name: $ID}, spec: {chartURL: x}}")))
 	var created v1.Operator
 	require.NoError(t, yaml.Unmarshal([]byte(c.Kubectl("create --dry-run=server -o yaml -f", file)), &created))
@@ -50,7 +50,7 @@ func TestDefaults(t *testing.T) {
 }
 
 func TestNameAndNamespaceAreImmutable(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Create("$ID", "missing")
 	assert.ErrorContains(t, c.TryApply(h.OperatorYAML("$ID", "missing", "name: other")), "spec.name is immutable")
 	assert.ErrorContains(t, c.TryApply(h.OperatorYAML("$ID", "missing", "namespace: other")), "set deletionPolicy to KeepResources, delete the Operator, and apply it again")
@@ -58,7 +58,7 @@ func TestNameAndNamespaceAreImmutable(t *testing.T) {
 }
 
 func TestEveryFieldIsDescribed(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	var definition apiextensionsv1.CustomResourceDefinition
 	require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructured(c.Get("CustomResourceDefinition operators."+v1.Group).Object, &definition))
 	var walk func(path string, props apiextensionsv1.JSONSchemaProps)
@@ -77,7 +77,7 @@ func TestEveryFieldIsDescribed(t *testing.T) {
 }
 
 func TestThreeOperatorsInOneFile(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	address := c.Serve(h.Templates(h.Deployment("'{{ .Release.Name | replace \".\" \"-\" }}'", h.Healthy)))
 	names := []string{"$ID-a", "$ID-b", "$ID-mysql-0.2.1"}
 	var documents []string

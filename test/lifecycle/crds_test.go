@@ -11,7 +11,7 @@ import (
 )
 
 func TestCRDAndItsInstanceInTemplates(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(h.Widget.Instance("own", "size: large"), h.Widget.CRD("size"), h.Gadget.CRD(""))).Get()
 	c.Present(h.Widget.Ref("$ID/own"))
 	assert.Len(t, operator.Status.History, 1)
@@ -20,7 +20,7 @@ func TestCRDAndItsInstanceInTemplates(t *testing.T) {
 }
 
 func TestTwoChartsThatNeedEachOthersKinds(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	first := c.Create("$ID-a", c.Serve(h.Templates(h.Widget.CRD(""), h.Gadget.Instance("a", ""))))
 	assert.Zero(t, first.Await(v1.StatePending, v1.ReasonMissingAPI, "Gadget a of $ID.test/v1").Status.Attempts)
 	first.HasRecords()
@@ -29,7 +29,7 @@ func TestTwoChartsThatNeedEachOthersKinds(t *testing.T) {
 }
 
 func TestCRDsAreUpgradedButNeverDowngraded(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	old := h.Chart{CRDs: []string{h.Widget.CRD("size legacy")}, Templates: []string{h.Widget.Instance("own", "size: a, legacy: b")}}
 	operator := c.Install(old)
 	operator.Use(h.Chart{Version: "2.0.0", CRDs: []string{h.Widget.CRD("size colour"), h.Gadget.CRD("")}, Templates: []string{h.Widget.Instance("own", "size: a")}}).AwaitRevision(2)
@@ -45,7 +45,7 @@ func TestCRDsAreUpgradedButNeverDowngraded(t *testing.T) {
 }
 
 func TestSharedCRDIsInheritedAndGoesWithItsLastUser(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	first := c.Create("$ID-a", c.Serve(h.Templates(h.Widget.CRD("size"))))
 	first.AwaitReady()
 	secondChart := h.Chart{CRDs: []string{h.Widget.CRD("size colour")}}
@@ -68,7 +68,7 @@ func TestSharedCRDIsInheritedAndGoesWithItsLastUser(t *testing.T) {
 }
 
 func TestSharersThatComeAndGoTogether(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	address := c.Serve(h.Chart{CRDs: []string{h.Widget.CRD("")}})
 	operators := []*h.Operator{c.Create("$ID-a", address), c.Create("$ID-b", address), c.Create("$ID-c", address)}
 	for _, operator := range operators {
@@ -84,7 +84,7 @@ func TestSharersThatComeAndGoTogether(t *testing.T) {
 }
 
 func TestCRDThatWasThereBeforeIsOnlyUsed(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(h.Widget.CRD("theirs"), h.Widget.Instance("users", "", "namespace: $ID"))
 	before := c.Get(h.Widget.CRDRef())
@@ -96,7 +96,7 @@ func TestCRDThatWasThereBeforeIsOnlyUsed(t *testing.T) {
 }
 
 func TestSkipLeavesCRDsToAnother(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Chart{CRDs: []string{h.Widget.CRD("")}, Templates: []string{h.Gadget.CRD("")}}
 	assert.Empty(t, c.Install(chart, "crds: Skip").Get().Status.CustomResourceDefinitions)
 	c.Absent(h.Widget.CRDRef(), h.Gadget.CRDRef())
@@ -108,7 +108,7 @@ func TestSkipLeavesCRDsToAnother(t *testing.T) {
 }
 
 func TestDeletedCRDComesBackWithoutARevision(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Chart{CRDs: []string{h.Widget.CRD("")}, Templates: []string{h.Widget.Instance("own", "")}})
 	before := c.Get(h.Widget.CRDRef())
 	c.Delete(h.Widget.CRDRef())

@@ -39,7 +39,7 @@ func TestDeleteFinalizesInstancesWhileTheOperatorRuns(t *testing.T) {
 	t.Parallel()
 	for _, propagation := range []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground} {
 		t.Run(string(propagation), func(t *testing.T) {
-			c := newCase(t)
+			c := env.Parallel(t)
 			operator := c.Install(fullChart.With(
 				h.Job("before", h.Waiting, h.Hook("pre-delete", 0, "")), h.Job("after", h.Waiting, h.Hook("post-delete", 0, ""))))
 			c.Patch(h.Widget.Ref("$ID/own"), "metadata: {"+finalizer+"}")
@@ -74,7 +74,7 @@ func TestDeleteFinalizesInstancesWhileTheOperatorRuns(t *testing.T) {
 }
 
 func TestBlockedDeletionSaysWhyAndCanBeUndone(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(fullChart)
 	c.Apply(h.Widget.Instance("stuck", "", "namespace: $ID", finalizer))
 	c.Patch("Deployment $ID/operator", "spec: {replicas: 0}")
@@ -91,7 +91,7 @@ func TestBlockedDeletionSaysWhyAndCanBeUndone(t *testing.T) {
 }
 
 func TestProtectWaitsForUsersInstances(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Apply(h.Gadget.CRD(""))
 	operator := c.Install(fullChart.With(h.Gadget.Instance("database", "")), "deletionPolicy: Protect")
 	own := c.Get(h.Widget.Ref("$ID/own"))
@@ -109,7 +109,7 @@ func TestProtectWaitsForUsersInstances(t *testing.T) {
 }
 
 func TestKeepResourcesAndTakingBack(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(fullChart, "deletionPolicy: KeepResources")
 	c.Apply(h.Widget.Instance("users", "", "namespace: $ID"))
 	operator.Delete()
@@ -143,7 +143,7 @@ func TestOrphanLeavesEverythingRunning(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := newCase(t)
+			c := env.Parallel(t)
 			operator := c.Install(fullChart)
 			c.Apply(h.Widget.Instance("users", "", "namespace: $ID"))
 			orphan(c, operator)
@@ -155,7 +155,7 @@ func TestOrphanLeavesEverythingRunning(t *testing.T) {
 }
 
 func TestKeptObjectsStay(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(
 		h.Widget.CRD("", h.Keep), h.Widget.Instance("own", ""), h.Gadget.CRD(""), h.Gadget.Instance("kept", "", h.Keep), h.ConfigMap("kept", "", h.Keep)))
 	c.Apply(h.Widget.Instance("users", "", "namespace: $ID"))
@@ -167,7 +167,7 @@ func TestKeptObjectsStay(t *testing.T) {
 }
 
 func TestNamespaceWithATenantStays(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	namespace := func(suffix string) string { return h.Object("v1", "Namespace", "name: $ID-"+suffix) }
 	c.Apply(h.Gadget.CRD(""))
 	operator := c.Install(h.Templates(namespace("empty"), namespace("release"), namespace("kept"), namespace("instance"), h.ConfigMap("kept", "", "namespace: $ID-kept", h.Keep)))
@@ -181,7 +181,7 @@ func TestNamespaceWithATenantStays(t *testing.T) {
 }
 
 func TestAppliedAgainWhileItsNamespaceTerminates(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := showValues.With(h.Object("v1", "Namespace", "name: $ID"))
 	operator := c.Install(chart)
 	c.Apply(h.ConfigMap("slow", "", "namespace: $ID", finalizer))
@@ -193,7 +193,7 @@ func TestAppliedAgainWhileItsNamespaceTerminates(t *testing.T) {
 }
 
 func TestWebhooksGoBeforeTheirWorkloads(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy), h.Object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "name: $ID, "+finalizer)))
 	c.Delete(operator.Ref())
 	operator.Await(v1.StateDeleting, v1.ReasonDeleting, "ValidatingWebhookConfiguration $ID")
@@ -203,7 +203,7 @@ func TestWebhooksGoBeforeTheirWorkloads(t *testing.T) {
 }
 
 func TestFailingDeleteHookIsBounded(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(showValues.With(h.Job("goodbye", h.Failing, h.Hook("pre-delete", 0, ""))), "retry: {maxAttempts: 2, backoff: 100ms}")
 	c.Delete(operator.Ref())
 	assert.EqualValues(t, 2, operator.AwaitCondition(v1.ConditionStalled, metav1.ConditionTrue, v1.ReasonRetriesExhausted).Status.Attempts)
@@ -216,7 +216,7 @@ func TestFailingDeleteHookIsBounded(t *testing.T) {
 }
 
 func TestLostAndCorruptRecords(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(showValues.With(h.ClusterRole("$ID")))
 	operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended)
 	c.Patch("Secret $ID/sh.helm.release.v1.$ID.v1", "stringData: {release: garbage}")

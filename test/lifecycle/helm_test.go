@@ -15,7 +15,7 @@ func withEachHelm(t *testing.T, test func(c *h.Case, helm func(line string, more
 	t.Parallel()
 	for _, tool := range []string{tools.Helm3, tools.Helm4} {
 		t.Run(tool, func(t *testing.T) {
-			c := newCase(t)
+			c := env.Parallel(t)
 			test(c, func(line string, more ...string) string { return c.Run(tool, line+" -n $ID", more...) })
 		})
 	}
@@ -40,9 +40,9 @@ func TestHelmReadsAndRollsBack(t *testing.T) {
 
 		operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended)
 		helm("rollback $ID 1")
-		assert.Equal(c.T, "1.0.0", valueOf(c, "version"))
+		assert.Equal(c.T, "1.0.0", c.Value("version"))
 		operator.Edit("suspend: false").AwaitRevision(4)
-		assert.Equal(c.T, "2.0.0", valueOf(c, "version"))
+		assert.Equal(c.T, "2.0.0", c.Value("version"))
 	})
 }
 
@@ -76,7 +76,7 @@ func TestHelmUninstallKeepsCRDsAndIsUndone(t *testing.T) {
 }
 
 func TestHelmTestMakesNoRevision(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(showValues.With(h.Job("check", h.Healthy, h.Hook("test", 0, ""))))
 	c.Helm("test $ID -n $ID")
 	operator.Retry().AwaitRevision(1)

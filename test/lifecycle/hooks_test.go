@@ -11,7 +11,7 @@ import (
 )
 
 func TestHooksRunInOrderAroundTheObjects(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Templates(
 		h.Job("second", h.Waiting, h.Hook("pre-install", 10, "hook-succeeded")),
 		h.ConfigMap("first", "{{ .Release.Revision }}", h.Hook("pre-install,pre-upgrade", -1, "")),
@@ -37,7 +37,7 @@ func TestHooksRunInOrderAroundTheObjects(t *testing.T) {
 
 	operator.Use(chart.At("2.0.0")).AwaitRevision(2)
 	assert.NotEqual(t, first.GetUID(), c.Get("ConfigMap $ID/first").GetUID())
-	assert.Equal(t, "2", valueOf(c, "first"))
+	assert.Equal(t, "2", c.Value("first"))
 
 	operator.Use(h.Templates().At("3.0.0")).AwaitRevision(3)
 	c.Present("Job $ID/last")
@@ -46,7 +46,7 @@ func TestHooksRunInOrderAroundTheObjects(t *testing.T) {
 }
 
 func TestFailedHook(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := func(policy string) h.Chart {
 		return h.Templates(h.Job("migrate", h.Failing, h.Hook("pre-install", 0, policy)), h.ConfigMap("main", ""))
 	}
@@ -62,7 +62,7 @@ func TestFailedHook(t *testing.T) {
 }
 
 func TestHookThatVanishesAsItEnds(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	shortLived := func(state string) h.Chart {
 		return h.Templates(h.Job("brief", state, h.Hook("pre-install", 0, "")) + "  ttlSecondsAfterFinished: 0")
 	}
@@ -72,9 +72,9 @@ func TestHookThatVanishesAsItEnds(t *testing.T) {
 }
 
 func TestHookNeverReplacesWhatIsNotItsOwn(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(h.ConfigMap("theirs", "precious", "namespace: $ID"))
 	c.Create("$ID", c.Serve(h.Templates(h.ConfigMap("theirs", "", h.Hook("post-install", 0, ""))))).Await(v1.StateFailed, v1.ReasonOwnershipConflict, "ConfigMap $ID/theirs")
-	assert.Equal(t, "precious", valueOf(c, "theirs"))
+	assert.Equal(t, "precious", c.Value("theirs"))
 }

@@ -12,7 +12,7 @@ import (
 )
 
 func TestReleasedObjectsNameTheirOperator(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(
 		h.ConfigMap("plain", ""), h.ConfigMap("$ID", "", "namespace: default"), h.ClusterRole("$ID"), h.ConfigMap("hook", "", h.Hook("post-install", 0, "")),
 		h.ConfigMap("kept", "", h.Keep), h.Claim("data"), h.Object("v1", "Namespace", "name: $ID"), h.Widget.CRD(""),
@@ -34,7 +34,7 @@ func TestReleasedObjectsNameTheirOperator(t *testing.T) {
 }
 
 func TestLeftoverObjectIsAConflictUntilRemoved(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	binding := h.Object("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "name: $ID", "roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: view}")
 	c.Apply(binding)
 	operator := c.Create("$ID", c.Serve(h.Templates(h.Widget.CRD(""), binding)))
@@ -47,7 +47,7 @@ func TestLeftoverObjectIsAConflictUntilRemoved(t *testing.T) {
 }
 
 func TestRoleThatAggregationBroughtBackIsNoConflict(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Kubectl("apply --server-side --field-manager=clusterrole-aggregation-controller -f",
 		c.File("role.yaml", []byte(c.Expand(h.ClusterRole("$ID")))))
 	c.Install(h.Templates(h.ClusterRole("$ID") + "aggregationRule: {clusterRoleSelectors: [{matchLabels: {part-of: $ID}}]}")).Delete()
@@ -55,7 +55,7 @@ func TestRoleThatAggregationBroughtBackIsNoConflict(t *testing.T) {
 }
 
 func TestOnlyOneOperatorGetsAnObject(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	address := c.Serve(h.Templates(h.ClusterRole("$ID")))
 	winner, loser := c.Create("$ID-a", address), c.Create("$ID-b", address)
 	if c.AwaitObject("ClusterRole $ID").GetLabels()[v1.OperatorLabel] != winner.Name {
@@ -68,7 +68,7 @@ func TestOnlyOneOperatorGetsAnObject(t *testing.T) {
 }
 
 func TestOthersReleasesAreLeftAlone(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Helm("install by-hand -n $ID --create-namespace", c.File("chart.tgz", c.Archive(showValues)))
 	sameRelease := c.Create("$ID-release", c.Serve(showValues), "name: by-hand")
 	sameRelease.Await(v1.StateFailed, v1.ReasonOwnershipConflict, "Helm release $ID/by-hand")
@@ -82,7 +82,7 @@ func TestOthersReleasesAreLeftAlone(t *testing.T) {
 }
 
 func TestStrippedFinalizerDestroysNothing(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy)))
 	operator.Edit("suspend: true")
 	c.Delete(operator.Ref())

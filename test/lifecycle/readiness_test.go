@@ -21,7 +21,7 @@ import (
 )
 
 func TestInstallThatTimedOutGoesOn(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Templates(h.Deployment("operator", h.Waiting), h.ConfigMap("after", "", h.Hook("post-install", 0, "")))
 	operator := c.Create("$ID", c.Serve(chart), "timeout: 10s", once)
 	operator.Await(v1.StateFailed, v1.ReasonTimeout, "Deployment $ID/operator", "ImagePullBackOff", "spec.timeout")
@@ -35,7 +35,7 @@ func TestInstallThatTimedOutGoesOn(t *testing.T) {
 }
 
 func TestDegradedWhileAWorkloadIsUnavailable(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy)))
 	c.SetPods("operator", h.Waiting)
 	operator.Await(v1.StateDegraded, v1.ReasonUnhealthy, "Deployment $ID/operator", "ImagePullBackOff")
@@ -45,12 +45,12 @@ func TestDegradedWhileAWorkloadIsUnavailable(t *testing.T) {
 }
 
 func TestWaitFalse(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Install(h.Templates(h.Deployment("operator", h.Waiting)), "wait: false")
 }
 
 func TestEveryKindOfWorkloadIsAwaited(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	as := func(kind, name string) string {
 		workload := strings.Replace(h.Deployment(name, h.Waiting), "Deployment", kind, 1)
 		return strings.Replace(workload, "  replicas: 1\n", "", 1)
@@ -64,7 +64,7 @@ func TestEveryKindOfWorkloadIsAwaited(t *testing.T) {
 }
 
 func TestWaitingReleasesHoldNoWorker(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	const moreThanWorkers = 18
 	blocked := c.Serve(h.Templates(h.Object("v1", "Pod", "name: '{{ .Release.Name }}', annotations: {"+localcluster.StateAnnotation+": Waiting}", "spec: {containers: [{name: a, image: a}]}")))
 	for i := range moreThanWorkers {
@@ -81,7 +81,7 @@ func TestWaitingReleasesHoldNoWorker(t *testing.T) {
 }
 
 func TestObjectThatTheChartsOwnWebhookMustAdmit(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	var serving, admitted atomic.Bool
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var review admissionv1.AdmissionReview

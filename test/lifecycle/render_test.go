@@ -14,7 +14,7 @@ import (
 )
 
 func TestSubchartsCapabilitiesAndLookup(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(h.ConfigMap("existing", "found", "namespace: $ID"))
 	c.Install(h.Chart{
@@ -35,16 +35,16 @@ func TestSubchartsCapabilitiesAndLookup(t *testing.T) {
 			"charts/unused/crds/gadgets.yaml": h.Gadget.CRD(""),
 		},
 	})
-	assert.Equal(t, "found 0 0", valueOf(c, "lookup"))
-	assert.Equal(t, "true true false true", valueOf(c, "capabilities"))
-	assert.Equal(t, "large north", valueOf(c, "used"))
+	assert.Equal(t, "found 0 0", c.Value("lookup"))
+	assert.Equal(t, "true true false true", c.Value("capabilities"))
+	assert.Equal(t, "large north", c.Value("used"))
 	c.Present("ConfigMap $ID/listed")
 	c.Absent("ConfigMap $ID/unused", h.Gadget.CRDRef())
 	assert.Contains(t, c.Helm("get notes $ID -n $ID"), "Notes of "+c.ID)
 }
 
 func TestBadChartsAreRefusedWithNothingWritten(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	metadata := func(more string) h.Chart {
 		return h.Chart{Files: map[string]string{"Chart.yaml": "{apiVersion: v2, name: example, version: 1.0.0, " + more + "}"}}
 	}
@@ -78,7 +78,7 @@ func noise(size int) string {
 }
 
 func TestOnlyTheManifestMustFitASecret(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Templates(h.ConfigMap("large", noise(400<<10)), "{{/* "+noise(600<<10)+" */}}")
 	chart.Files = map[string]string{"files/blob": noise(700 << 10), "values.yaml": "blob: " + noise(500<<10)}
 	operator := c.Install(chart)
@@ -92,7 +92,7 @@ func TestOnlyTheManifestMustFitASecret(t *testing.T) {
 }
 
 func TestRandomValuesMakeOneRevision(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(h.ConfigMap("random", "{{ randAlphaNum 20 }}")))
 	before := c.Get("ConfigMap $ID/random")
 	operator.Retry().Edit("timeout: 7m").Retry().AwaitRevision(1)
@@ -101,7 +101,7 @@ func TestRandomValuesMakeOneRevision(t *testing.T) {
 }
 
 func TestRenderIsTriedAgainWhenAKindArrives(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	waiting := c.Create("$ID-waiting", c.Serve(h.Templates(`{{ if not (.Capabilities.APIVersions.Has "$ID.test/v1") }}{{ fail "install widgets first" }}{{ end }}`)))
 	waiting.Await(v1.StateFailed, v1.ReasonRenderFailed, "install widgets first")
 	c.Install(h.Chart{CRDs: []string{h.Widget.CRD("")}})

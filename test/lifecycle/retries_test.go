@@ -16,7 +16,7 @@ import (
 )
 
 func TestRetriesAreBounded(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	var requests atomic.Int32
 	address := c.Handle("/"+c.ID, func(w http.ResponseWriter, _ *http.Request) {
 		requests.Add(1)
@@ -41,15 +41,15 @@ func TestRetriesAreBounded(t *testing.T) {
 }
 
 func TestBackoffIsInTheStatus(t *testing.T) {
-	c := newCase(t)
-	failed := c.Create("$ID", c.Serve(h.Templates(refusedObject)), "retry: {backoff: 1h}").Await(v1.StateFailed, v1.ReasonApplyFailed)
+	c := env.Parallel(t)
+	failed := c.Create("$ID", c.Serve(h.Templates(h.RefusedObject)), "retry: {backoff: 1h}").Await(v1.StateFailed, v1.ReasonApplyFailed)
 	assert.EqualValues(t, 1, failed.Status.Attempts)
 	assert.Equal(t, metav1.ConditionTrue, h.Condition(failed, v1.ConditionReconciling).Status)
 	assert.WithinDuration(t, failed.Status.History[0].Time.Add(time.Hour), failed.Status.NextAttemptTime.Time, time.Second)
 }
 
 func TestCoolDownStartsANewRound(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Create("$ID", c.Handle("/"+c.ID, http.NotFound), "retry: {maxAttempts: 1, coolDown: 2s}")
 	operator.AwaitCondition(v1.ConditionStalled, metav1.ConditionTrue, v1.ReasonRetriesExhausted)
 	archive := c.Archive(showValues)
@@ -58,7 +58,7 @@ func TestCoolDownStartsANewRound(t *testing.T) {
 }
 
 func TestEditedValuesStartANewRound(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(h.ConfigMap("values", "port: 70000", "namespace: $ID"))
 	chart := h.Templates(h.Object("v1", "Service", "name: a", "spec: {ports: [{port: {{ .Values.port }} }]}"))
@@ -69,7 +69,7 @@ func TestEditedValuesStartANewRound(t *testing.T) {
 }
 
 func TestSuspendStopsTheAttemptAndTheDeletion(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Templates(h.Job("slow", h.Waiting, h.Hook("pre-install", 0, "")), h.ConfigMap("main", ""))
 	operator := c.Create("$ID", c.Serve(chart))
 	operator.Await(v1.StateInstalling, v1.ReasonProgressing, "Job $ID/slow")
@@ -90,7 +90,7 @@ func TestSuspendStopsTheAttemptAndTheDeletion(t *testing.T) {
 }
 
 func TestEditDuringAnAttemptReplacesIt(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Create("$ID", c.Serve(h.Templates(h.Deployment("stuck", h.Waiting))))
 	operator.Await(v1.StateInstalling, v1.ReasonProgressing, "Deployment $ID/stuck")
 	operator.Use(showValues).AwaitRevision(2)

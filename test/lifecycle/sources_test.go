@@ -21,7 +21,7 @@ import (
 )
 
 func TestFetchFailures(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	closed := httptest.NewServer(nil)
 	closed.Close()
 	untrusted := httptest.NewTLSServer(nil)
@@ -57,7 +57,7 @@ func TestFetchFailures(t *testing.T) {
 }
 
 func TestWebPageIsNoChart(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	archive := c.Archive(showValues)
 	raw := c.ServeBytes(archive)
 	page := c.Handle("/"+c.ID+"/blob/x.tgz", func(w http.ResponseWriter, r *http.Request) {
@@ -82,7 +82,7 @@ func chartConfigMap(c *h.Case, chart h.Chart) string {
 }
 
 func TestChartInConfigMap(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	chart := h.Templates(h.ConfigMap("'{{ .Release.Name }}'", "{{ .Chart.Version }}"))
 	var operators []*h.Operator
@@ -98,13 +98,13 @@ func TestChartInConfigMap(t *testing.T) {
 	c.Apply(chartConfigMap(c, chart.At("2.0.0")))
 	for _, operator := range operators {
 		operator.AwaitRevision(2)
-		assert.Equal(t, "2.0.0", valueOf(c, operator.Name))
+		assert.Equal(t, "2.0.0", c.Value(operator.Name))
 	}
 	c.Create("$ID-key", "configmap://$ID/chart/other.tgz").Await(v1.StatePending, v1.ReasonSourceNotFound, "no key other.tgz", "x.tgz")
 }
 
 func TestDeployedOperatorOutlivesItsSource(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(chartConfigMap(c, showValues))
 	operator := c.Create("$ID", "chart")
@@ -120,7 +120,7 @@ func TestDeployedOperatorOutlivesItsSource(t *testing.T) {
 }
 
 func TestSameChartAtAnotherAddressIsNoUpgrade(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(showValues)
 	c.Apply(chartConfigMap(c, showValues))
 	operator.Edit("chartURL: chart").AwaitRevision(1)
@@ -130,7 +130,7 @@ func TestSameChartAtAnotherAddressIsNoUpgrade(t *testing.T) {
 }
 
 func TestLocalCharts(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Templates(h.ConfigMap("'{{ .Release.Name }}'", "local"), "{{ fail \"ignored\" }}")
 	chart.Files = map[string]string{".helmignore": "templates/01.yaml"}
 	folder := filepath.Join(c.ChartDir, c.ID)

@@ -12,7 +12,7 @@ import (
 )
 
 func TestUpgradePrunesAllButDataHolders(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(
 		h.ConfigMap("changed", "old", "labels: {dropped: x}"), h.ConfigMap("dropped", ""), h.ClusterRole("$ID", "namespace: ignored"),
 		h.ConfigMap("kept", "", h.Keep), h.Claim("data"), h.Object("v1", "Namespace", "name: $ID-more"), h.Widget.CRD(""),
@@ -24,7 +24,7 @@ func TestUpgradePrunesAllButDataHolders(t *testing.T) {
 		h.ConfigMap("changed", "{{ .Release.IsUpgrade }} {{ .Release.Revision }}"), h.ClusterRole("$ID"), h.Object("v1", "Secret", "name: keys", "stringData: {both: b}"),
 	).At("2.0.0")).AwaitRevision(2)
 
-	assert.Equal(t, "true 2", valueOf(c, "changed"))
+	assert.Equal(t, "true 2", c.Value("changed"))
 	assert.NotContains(t, c.Get("ConfigMap $ID/changed").GetLabels(), "dropped")
 	assert.Equal(t, map[string]any{"both": "Yg=="}, c.Field("Secret $ID/keys", "data"))
 	assert.Equal(t, role.GetUID(), c.Get("ClusterRole $ID").GetUID())
@@ -44,15 +44,15 @@ func TestUpgradePrunesAllButDataHolders(t *testing.T) {
 }
 
 func TestObjectsOfFailedUpgradesArePrunedAndRecordsBounded(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	good := h.Templates(h.ConfigMap("good", ""))
 	operator := c.Install(good, once, noRollback)
 
-	failed := operator.Use(good.With(h.ConfigMap("stray", ""), refusedObject).At("2.0.0")).Await(v1.StateFailed, v1.ReasonApplyFailed, "Service $ID/refused", "70000")
+	failed := operator.Use(good.With(h.ConfigMap("stray", ""), h.RefusedObject).At("2.0.0")).Await(v1.StateFailed, v1.ReasonApplyFailed, "Service $ID/refused", "70000")
 	assert.Equal(t, "1.0.0 1", fmt.Sprint(failed.Status.Chart.Version, " ", failed.Status.Revision))
 	c.Present("ConfigMap $ID/stray")
 	for i := range 11 {
-		operator.Use(good.With(refusedObject).At(fmt.Sprintf("3.0.%d", i))).Await(v1.StateFailed, v1.ReasonApplyFailed)
+		operator.Use(good.With(h.RefusedObject).At(fmt.Sprintf("3.0.%d", i))).Await(v1.StateFailed, v1.ReasonApplyFailed)
 	}
 	records := operator.Records(t)
 	assert.Len(t, records, 10)
@@ -66,7 +66,7 @@ func TestObjectsOfFailedUpgradesArePrunedAndRecordsBounded(t *testing.T) {
 const noRollback = "rollback: false"
 
 func TestChartWinsExceptOverAControllersReplicasAndCABundle(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	webhook := h.Object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "name: $ID",
 		"webhooks: [{name: a.b.test, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: 'https://127.0.0.1:1', caBundle: Cg==}}]")
 	chart := h.Templates(h.ConfigMap("edited", "chart"), h.Deployment("autoscaled", h.Healthy), h.Deployment("by-hand", h.Healthy), webhook)
@@ -85,7 +85,7 @@ func TestChartWinsExceptOverAControllersReplicasAndCABundle(t *testing.T) {
 }
 
 func TestAppliesWhatHelmAcceptsAndServerSideApplyDoesNot(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	plain := h.Deployment("operator", h.Healthy)
 	operator := c.Install(h.Templates(plain))
 	changed := strings.Replace(plain, "image: simulated", "image: simulated, env: [{name: A, value: first}, {name: A, value: last}]", 1)
@@ -95,7 +95,7 @@ func TestAppliesWhatHelmAcceptsAndServerSideApplyDoesNot(t *testing.T) {
 }
 
 func TestNamespaceMetadata(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(showValues, "namespaceMetadata: {labels: {pod-security.kubernetes.io/enforce: restricted, team: a}, annotations: {note: x}}")
 	assert.Equal(t, "restricted", c.Get("Namespace $ID").GetLabels()["pod-security.kubernetes.io/enforce"])
 	c.Patch("Namespace $ID", "metadata: {labels: {theirs: x}}")

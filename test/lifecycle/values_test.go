@@ -11,7 +11,7 @@ import (
 )
 
 func TestValuesPrecedence(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(
 		h.Object("v1", "ConfigMap", "name: first, namespace: $ID", `data: {values.yaml: "{b: first, c: first, deep: {first: 1}, list: [1, 2]}", other: x}`),
@@ -22,18 +22,18 @@ func TestValuesPrecedence(t *testing.T) {
 	operator := c.Install(chart,
 		"valuesFrom: [{name: first}, {kind: Secret, name: second}, {name: absent, optional: true}, {name: first, key: absent, optional: true}]",
 		"valuesYAML: '{d: text, e: text, dropped: null}'", "values: {e: inline}")
-	assert.JSONEq(t, `{"a":"chart","b":"first","c":"second","d":"text","e":"inline","deep":{"chart":0,"first":1,"second":2},"list":[3]}`, fmt.Sprint(valueOf(c, "values")))
+	assert.JSONEq(t, `{"a":"chart","b":"first","c":"second","d":"text","e":"inline","deep":{"chart":0,"first":1,"second":2},"list":[3]}`, c.Value("values"))
 
 	c.Patch("Secret $ID/second", "stringData: {only-key: 'c: edited'}")
 	operator.AwaitRevision(2)
-	assert.Contains(t, valueOf(c, "values"), `"c":"edited"`)
+	assert.Contains(t, c.Value("values"), `"c":"edited"`)
 
 	c.Patch("Secret $ID/second", `stringData: {only-key: "# The same values.\nc: edited"}`)
 	operator.Retry().AwaitRevision(2)
 }
 
 func TestMissingValuesCostNoAttempt(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	operator := c.Create("$ID", c.Serve(showValues), "valuesFrom: [{name: settings}]")
 	operator.Await(v1.StatePending, v1.ReasonSourceNotFound, "ConfigMap $ID/settings")
@@ -44,7 +44,7 @@ func TestMissingValuesCostNoAttempt(t *testing.T) {
 }
 
 func TestBadValuesLeaveTheReleaseRunning(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := showValues
 	chart.Files = map[string]string{"values.schema.json": `{"properties": {"replicas": {"type": "integer"}}}`}
 	operator := c.Install(chart, "values: {replicas: 1}")
@@ -59,7 +59,7 @@ func TestBadValuesLeaveTheReleaseRunning(t *testing.T) {
 }
 
 func TestSecretValuesAreNeverShown(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	const password = "Hunter2_Secret!"
 	c.Apply(h.Object("v1", "Secret", "name: values, namespace: $ID", "stringData: {values.yaml: 'password: "+password+"'}"))

@@ -14,7 +14,7 @@ import (
 )
 
 func TestAdoptTakesOverWithoutARestart(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	server := strings.Replace(h.Deployment("server", h.Healthy), "annotations: {", "annotations: {login: '{{ .Values.db | toJson | sha256sum }} {{ .Values.gone }} {{ .Values.stays }}', ", 1)
 	server = strings.ReplaceAll(server, "name: server", "name: '{{ .Release.Name }}'")
 	chart := h.Chart{Templates: []string{server}, Files: map[string]string{"values.yaml": "{gone: a, stays: b}"}}
@@ -39,7 +39,7 @@ func TestAdoptTakesOverWithoutARestart(t *testing.T) {
 }
 
 func TestAdoptNeedsTheSourceOfAChartWithSubcharts(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Chart{Files: map[string]string{"charts/sub/Chart.yaml": "{apiVersion: v2, name: sub, version: 1.0.0}", "charts/sub/templates/a.yaml": h.ConfigMap("a", "1")}}
 	archive := c.File("example-1.0.0.tgz", c.Archive(chart))
 	c.Helm("install $ID " + archive + " -n $ID --create-namespace")

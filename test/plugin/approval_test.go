@@ -29,7 +29,7 @@ func annotate(c *h.Case, id string) {
 }
 
 func TestApprovalWithKubectlAlone(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	random := h.ConfigMap("random", "{{ randAlphaNum 12 }}")
 	first := h.Chart{Templates: []string{h.ConfigMap("stays", "1"), h.ConfigMap("goes", "1"), random}, CRDs: []string{h.Widget.CRD("size")}}
 	operator := c.Create("$ID", c.Serve(first), manual)
@@ -59,7 +59,7 @@ func TestApprovalWithKubectlAlone(t *testing.T) {
 }
 
 func TestAChangedInputNeedsANewApproval(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	publish := func(value string) string {
 		archive := c.Archive(h.Templates(h.ConfigMap("a", value+" {{ .Values.size }}")))
 		return c.Handle(c.Expand("/$ID/latest.tgz"), func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
@@ -81,11 +81,11 @@ func TestAChangedInputNeedsANewApproval(t *testing.T) {
 
 	annotate(c, edited.ID)
 	operator.AwaitRevision(1)
-	assert.Equal(t, "moved large", c.Field("ConfigMap $ID/a", "data.value"))
+	assert.Equal(t, "moved large", c.Value("a"))
 }
 
 func TestRetriesAndRollbacksNeedNoNewApproval(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	good := h.Templates(h.ConfigMap("a", "1"))
 	operator := c.Install(good, "retry: {maxAttempts: 2, backoff: 100ms}")
 	operator.Use(good.At("2.0.0").With(h.Object("v1", "Service", "name: refused", "spec: {ports: [{port: 70000}]}")), manual)
@@ -95,7 +95,7 @@ func TestRetriesAndRollbacksNeedNoNewApproval(t *testing.T) {
 }
 
 func TestAPendingPlanShowsARefusalUntilItClears(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Chart{CRDs: []string{h.Widget.CRD("size colour")}})
 	c.Apply(h.Widget.Instance("mine", "colour: red", "namespace: $ID"))
 	refused := awaitPlan(operator.Use(h.Chart{Version: "2.0.0", CRDs: []string{h.Widget.CRD("size")}}, manual), "")

@@ -21,7 +21,7 @@ import (
 )
 
 func TestFromInstallToAnApprovedUpgradeAndDeletion(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Chart{
 		CRDs:      []string{h.Widget.CRD("size")},
 		Templates: []string{h.Deployment("server", h.Healthy), h.ConfigMap("a", "{{ .Values.replicas }} {{ .Values.password }}")},
@@ -29,7 +29,7 @@ func TestFromInstallToAnApprovedUpgradeAndDeletion(t *testing.T) {
 	}
 	has(c, c.Plugin(0, "install $ID "+folder(c, chart)+" -n $ID -f - --set replicas=2 --wait", "{password: hunter2, replicas: 1}"),
 		"Created Operator $ID", "$ID is READY: example 1.0.0, revision 1.", `Log in with ***.\x1b[2J\r\u009b1A`)
-	assert.Equal(t, "2 hunter2", c.Field("ConfigMap $ID/a", "data.value"))
+	assert.Equal(t, "2 hunter2", c.Value("a"))
 	assert.NotContains(t, c.Plugin(0, "status $ID -o yaml"), "hunter2")
 	fails(c, 1, "install $ID "+c.Serve(chart), "", "exists", "--upgrade")
 	fails(c, 1, "approve $ID", "", "no plan awaits approval")
@@ -61,7 +61,7 @@ func TestFromInstallToAnApprovedUpgradeAndDeletion(t *testing.T) {
 }
 
 func TestAFailureIsExplainedAndRetried(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	url := c.Handle(c.Expand("/$ID.tgz"), http.NotFound)
 	operator := c.Create("$ID", url+"?token=hunter2", "retry: {maxAttempts: 1}")
 	operator.Await(v1.StateFailed, v1.ReasonFetchFailed)
@@ -82,7 +82,7 @@ func TestAFailureIsExplainedAndRetried(t *testing.T) {
 }
 
 func TestDeletionUnderProtectWaits(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Install(h.Chart{CRDs: []string{h.Widget.CRD("size")}}, "deletionPolicy: Protect")
 	c.Apply(h.Widget.Instance("mine", "size: s", "namespace: $ID"))
 	deletion := decode[struct{ Instances, Blockers []struct{ Name string } }](c, c.Plugin(0, "delete $ID --dry-run -o yaml"))
@@ -93,7 +93,7 @@ func TestDeletionUnderProtectWaits(t *testing.T) {
 }
 
 func TestGraph(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Create("$ID.end", "chart", "dependsOn: [$ID-gone]").Await(v1.StatePending, v1.ReasonDependencyNotReady)
 	has(c, c.Plugin(0, "graph"), "$ID.end -  PENDING\n└─ $ID-gone -  MISSING\n")
 	has(c, c.Plugin(0, "graph -o mermaid"), "flowchart LR\n", `["$ID.end<br>PENDING"]`, " --> ")
@@ -101,7 +101,7 @@ func TestGraph(t *testing.T) {
 }
 
 func TestErrorsSayWhatToDo(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	for _, command := range []string{"status", "approve", "retry", "suspend", "resume", "delete"} {
 		fails(c, 1, command+" $ID", "", "no Operator", "kubectl operators list")
 	}
@@ -118,7 +118,7 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 }
 
 func TestKubectlFindsThePluginAndItsCompletions(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Create("$ID", "chart")
 	command, dir := c.PluginCommand(""), t.TempDir()
 	for _, name := range []string{"kubectl-operators", "kubectl_complete-operators"} {
@@ -150,7 +150,7 @@ func onTerminal(c *h.Case, line string, environment ...string) string {
 }
 
 func TestTerminalsGetColourAndLiveProgress(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	const waiting = " -n $ID --upgrade --wait --timeout 2s"
 	url := c.Serve(h.Templates(h.Deployment("server", h.Waiting)))
 	assert.Regexp(t, "\r[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏] ", onTerminal(c, "install $ID "+url+waiting))

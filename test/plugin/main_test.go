@@ -3,7 +3,6 @@ package plugin
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -20,37 +19,13 @@ import (
 var env *h.Env
 
 func TestMain(m *testing.M) {
-	code, err := run(context.Background(), m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
-
-func run(ctx context.Context, m *testing.M) (code int, err error) {
-	if env, err = h.Start(ctx, h.Options{Cluster: localcluster.Options{AuditLog: true}}); err != nil {
-		return 0, err
-	}
-	defer env.Stop()
-	api, err := localmanager.ExposeAPI(ctx, env.Cluster)
-	if err != nil {
-		return 0, err
-	}
-	env.Manager.Kill()
-	if err := env.StartManager(ctx, api.Args...); err != nil {
-		return 0, err
-	}
-	if err := localmanager.AwaitAPI(ctx, env.Cluster); err != nil {
-		return 0, err
-	}
-	return m.Run(), nil
-}
-
-func newCase(t *testing.T) *h.Case {
-	t.Helper()
-	t.Parallel()
-	return env.Case(t)
+	h.Main(m, &env, h.Options{Cluster: localcluster.Options{AuditLog: true}}, func(ctx context.Context) error {
+		api, err := localmanager.ExposeAPI(ctx, env.Cluster)
+		if err != nil {
+			return err
+		}
+		return env.RestartWithAPI(ctx, api)
+	})
 }
 
 func has(c *h.Case, text string, parts ...string) {

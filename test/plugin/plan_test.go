@@ -23,7 +23,7 @@ func database(version, verbs, fields string) h.Chart {
 }
 
 func TestPlanOfAnUpgrade(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	first := database("1.0.0", "get", "size colour").With(h.ConfigMap("goes", "1"), h.Claim("data"))
 	operator := c.Install(first)
 	c.Apply(h.Widget.Instance("mine", "colour: red", "namespace: $ID"))
@@ -67,7 +67,7 @@ func TestPlanOfAnUpgrade(t *testing.T) {
 }
 
 func TestApprovalFromGit(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	manifest := h.OperatorYAML("$ID", c.Serve(h.Templates(h.ConfigMap("a", "{{ randAlphaNum 8 }}"))), manual, "values: {size: 1}")
 	plans := decode[[]struct{ ID, Action string }](c, c.Plugin(1, "plan -o json -f -", manifest))
 	require.Len(t, plans, 1)
@@ -79,7 +79,7 @@ func TestApprovalFromGit(t *testing.T) {
 }
 
 func TestPlansShowNoSecretAndNoRandomValue(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := h.Templates(
 		h.Object("v1", "Secret", "name: login", "stringData: {password: '{{ .Values.password }}', token: '{{ randAlphaNum 20 }}'}"),
 		h.ConfigMap("address", "db://{{ .Values.password }}@{{ .Values.host }}"),
@@ -104,7 +104,7 @@ func TestPlansShowNoSecretAndNoRandomValue(t *testing.T) {
 }
 
 func TestDiffShowsDriftAndALocalChart(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Install(h.Templates(h.ConfigMap("a", "1")), "drift: Report")
 	has(c, c.Plugin(1, "diff $ID --chart-path "+folder(c, h.Templates(h.ConfigMap("a", "2")).At("2.0.0"))), "1.0.0 → 2.0.0", "- 1\n        + 2\n")
 	c.Patch("ConfigMap $ID/a", "data: {value: by hand}")
@@ -112,7 +112,7 @@ func TestDiffShowsDriftAndALocalChart(t *testing.T) {
 }
 
 func TestPlanShowsWhatWouldStopAnInstall(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(h.ConfigMap("taken", "1", "namespace: $ID"))
 	chart := h.Templates(h.ConfigMap("taken", "2"), h.Gadget.Instance("a", ""))
@@ -120,7 +120,7 @@ func TestPlanShowsWhatWouldStopAnInstall(t *testing.T) {
 }
 
 func TestPlanErrors(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	fails(c, 2, "plan", "", "-f", "kubectl operators plan --help")
 	fails(c, 2, "plan --nonsense", "", "unknown flag")
 	fails(c, 2, "plan -f missing.yaml", "", "missing.yaml")

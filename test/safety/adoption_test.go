@@ -29,7 +29,7 @@ func TestAdoptsAReleaseOfTheHelmCLI(t *testing.T) {
 	t.Parallel()
 	for _, tool := range []string{tools.Helm3, tools.Helm4} {
 		t.Run(tool, func(t *testing.T) {
-			c := newCase(t)
+			c := env.Parallel(t)
 			hook := h.ConfigMap("hook", "", h.Hook("pre-install,pre-upgrade", 0, ""))
 			c.Run(tool, "install $ID -n $ID --create-namespace", c.File("chart.tgz", c.Archive(adoptable("old").With(hook, h.ConfigMap("dropped", "")))))
 			c.Apply(h.Widget.Instance("users", "", "namespace: $ID"))
@@ -54,7 +54,7 @@ func TestAdoptsAReleaseOfTheHelmCLI(t *testing.T) {
 }
 
 func TestAdoptsAReleaseWithFluxsMarks(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	// Flux writes ordinary Helm records, adds its labels to the manifest, and holds the fields as helm-controller.
 	c.Helm("install $ID -n $ID --create-namespace", c.File("chart.tgz", c.Archive(adoptable("helm.toolkit.fluxcd.io/name"))))
 	c.Kubectl("patch configmap settings -n $ID --type=json -p", `[{"op":"replace","path":"/metadata/managedFields/0/manager","value":"helm-controller"}]`)
@@ -65,7 +65,7 @@ func TestAdoptsAReleaseWithFluxsMarks(t *testing.T) {
 }
 
 func TestAdoptsPlainObjects(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	c.Kubectl("apply -n $ID --field-manager=argocd-controller -f", c.File("all.yaml", []byte(c.Expand(strings.Join(adoptable("argocd").Templates, "---\n")))))
 	pods := awaitPods(c)
@@ -80,7 +80,7 @@ func TestAdoptsPlainObjects(t *testing.T) {
 }
 
 func TestSuccessorInheritsWhateverThePolicy(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	old := c.Create("$ID-0.2.1", c.Serve(adoptable("old").With(h.ConfigMap("dropped", ""))), "name: mysql", "deletionPolicy: Delete")
 	old.AwaitReady()
 	c.Apply(h.Widget.Instance("users", "", "namespace: $ID"))
@@ -102,7 +102,7 @@ func TestSuccessorInheritsWhateverThePolicy(t *testing.T) {
 }
 
 func TestRestoreFromBackupIntoAnotherCluster(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(adoptable("a").With(h.ConfigMap("random", "{{ randAlpha 9 }}")))
 	operator.Edit("values: {a: 1}").AwaitRevision(2)
 
@@ -127,7 +127,7 @@ func TestRestoreFromBackupIntoAnotherCluster(t *testing.T) {
 	again.HasRecords("1 superseded", "2 deployed")
 	assert.Equal(t, operator.Get().Status.CustomResourceDefinitions, ready.Status.CustomResourceDefinitions)
 	assert.Equal(t, ready.UID, restored.Get("Deployment $ID/operator").GetOwnerReferences()[0].UID)
-	assert.Equal(t, valueOf(c, "random"), valueOf(restored, "random"))
+	assert.Equal(t, c.Value("random"), restored.Value("random"))
 	again.Delete()
 	restored.Absent("Deployment $ID/operator")
 }

@@ -22,14 +22,14 @@ const (
 )
 
 func TestHarmlessCRDChangesPass(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(widgets("1.0.0", both+", filled: {type: string, default: in}"))
 	c.Apply(h.Widget.Instance("users", "size: small", "namespace: $ID"))
 	operator.Use(widgets("2.0.0", "size: {type: string, enum: [small, large]}")).AwaitRevision(2)
 }
 
 func TestHarmfulCRDChangeIsRefusedUntilTheInstanceIsMended(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(widgets("1.0.0", both).With(h.ConfigMap("version", "{{ .Chart.Version }}")))
 	c.Apply(h.Widget.Instance("users", "size: huge, legacy: x", "namespace: $ID"))
 	before := c.Get(h.Widget.CRDRef())
@@ -43,14 +43,14 @@ func TestHarmfulCRDChangeIsRefusedUntilTheInstanceIsMended(t *testing.T) {
 
 	c.Patch("ConfigMap $ID/version", "data: {value: edited}")
 	operator.AwaitEvent("DriftCorrected")
-	assert.Equal(t, "1.0.0", valueOf(c, "version"))
+	assert.Equal(t, "1.0.0", c.Value("version"))
 
 	c.Patch(h.Widget.Ref("$ID/users"), "spec: {legacy: null, size: small}")
 	operator.AwaitRevision(2)
 }
 
 func TestWarnAndLostStatusOnlyWarn(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	withStatus := widgets("1.0.0", both)
 	withStatus.CRDs[0] = strings.Replace(withStatus.CRDs[0], "properties: {spec:", "properties: {status: {type: string}, spec:", 1)
 	operator := c.Install(withStatus)
@@ -77,7 +77,7 @@ func createWidgets(c *h.Case, count int, spec map[string]any) {
 }
 
 func TestThousandsOfHarmedInstancesFitOneMessage(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(widgets("1.0.0", both))
 	createWidgets(c, 5000, map[string]any{"legacy": "x"})
 	refused := operator.Use(widgets("2.0.0", size)).Await(v1.StateFailed, v1.ReasonUnsafeCRDChange, "5000 instances", "Widget $ID/w0 ", "and 4997 more", "crdSafety: Warn")
@@ -85,7 +85,7 @@ func TestThousandsOfHarmedInstancesFitOneMessage(t *testing.T) {
 }
 
 func TestChartsOwnInstanceIsJudgedAsRenderedAndRolledBackUnderTheNewCRD(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(widgets("1.0.0", both).With(h.Widget.Instance("config", "size: old, legacy: x")), once)
 	next := widgets("2.0.0", size).With(h.Widget.Instance("config", "size: new"))
 
@@ -97,7 +97,7 @@ func TestChartsOwnInstanceIsJudgedAsRenderedAndRolledBackUnderTheNewCRD(t *testi
 }
 
 func TestCRDThatAValueTurnsOffStays(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates("{{ if .Values.crds }}\n"+h.Widget.CRD("")+"{{ end }}"), "values: {crds: true}")
 	c.Apply(h.Widget.Instance("users", "", "namespace: $ID"))
 	operator.Edit("values: {crds: false}").AwaitRevision(2)
@@ -110,7 +110,7 @@ func versionsOf(c *h.Case) string {
 }
 
 func TestDroppedVersionIsServedUntilHealthyAndThenMigrated(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(widgets("1.0.0", both))
 	createWidgets(c, 510, map[string]any{"size": "x"})
 	c.Apply(h.Widget.Instance("users", "size: large, legacy: x", "namespace: $ID"))
@@ -136,7 +136,7 @@ func converted(webhook h.ConversionWebhook, version string, versions ...string) 
 }
 
 func TestMigrationThroughAConversionWebhook(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	webhook := c.ConversionWebhook()
 	operator := c.Install(widgets("1.0.0", size))
 	c.Apply(h.Widget.Instance("users", "size: large", "namespace: $ID"))
@@ -151,7 +151,7 @@ func TestMigrationThroughAConversionWebhook(t *testing.T) {
 }
 
 func TestKeptCRDOutlivesItsWebhookAndFollowsAMove(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	chart := converted(c.ConversionWebhook(), "1.0.0", h.Version("v1", true, object(size)), h.Version("v2", false, object(renamed)))
 	operator := c.Install(chart, "deletionPolicy: KeepResources")
 	c.Apply(h.Object("v1", "Namespace", "name: $ID-users"), h.Widget.Instance("gone", "size: small", "namespace: $ID-users"),

@@ -21,7 +21,7 @@ import (
 var named = h.Templates(h.ConfigMap("'{{ .Release.Name }}'", "{{ .Values.value }}"))
 
 func TestInstallWaitsForReadyAndUpgradeAcceptsDegraded(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	database := c.Create("$ID-database", c.Serve(named), "dependsOn: [$ID-storage]")
 	database.Await(v1.StatePending, v1.ReasonDependencyNotReady, "$ID-storage (does not exist)")
 
@@ -41,14 +41,14 @@ func TestInstallWaitsForReadyAndUpgradeAcceptsDegraded(t *testing.T) {
 }
 
 func TestBadExpressionWritesNothing(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Create("$ID", c.Serve(named), "readyWhen: [{apiVersion: v1, kind: ConfigMap, name: a, expression: 'status.ready'}]").
 		Await(v1.StateFailed, v1.ReasonInvalidValues, "spec.readyWhen[0].expression", "undeclared reference")
 	c.Absent("Namespace $ID")
 }
 
 func TestCycleIsNamedAndItsMembersCanBeDeleted(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	assert.ErrorContains(t, c.TryApply(h.OperatorYAML("$ID", "x", "dependsOn: [$ID]")), "cannot depend on itself")
 	first := c.Create("$ID-a", c.Serve(named))
 	second := c.Create("$ID-b", c.Serve(named), "dependsOn: [$ID-a]")
@@ -62,7 +62,7 @@ func TestCycleIsNamedAndItsMembersCanBeDeleted(t *testing.T) {
 }
 
 func TestOperatorWaitsForARemainingDependent(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	base := c.Create("$ID-base", c.Serve(named.With(h.Widget.CRD(""))))
 	dependent := c.Create("$ID-dependent", c.Serve(named), "dependsOn: [$ID-base]")
 	dependent.AwaitReady()
@@ -76,7 +76,7 @@ func TestOperatorWaitsForARemainingDependent(t *testing.T) {
 }
 
 func TestStackGoesInstancesFirst(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	stack := c.File("stack.yaml", []byte(c.Expand(
 		h.OperatorYAML("$ID-operator", c.Serve(h.Templates(h.Deployment("operator", h.Healthy, finalizer))), "dependsOn: [$ID-crds]")+"---\n"+
 			h.OperatorYAML("$ID-crds", c.Serve(h.Templates(h.Widget.CRD("")))))))
@@ -102,7 +102,7 @@ func TestRandomGraphsComeUpAndGoDownInOrder(t *testing.T) {
 	const nodes = 7
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			c, random := newCase(t), rand.New(rand.NewPCG(seed, 0))
+			c, random := env.Parallel(t), rand.New(rand.NewPCG(seed, 0))
 			name := func(i int) string { return fmt.Sprintf("%s-%d", c.ID, i) }
 			var existing corev1.ConfigMapList
 			require.NoError(t, c.Client.List(t.Context(), &existing, client.InNamespace(c.ID)))

@@ -38,7 +38,7 @@ func awaitDrifted(operator *h.Operator, parts ...string) {
 }
 
 func TestDriftIsCorrectedWithoutARevision(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(drifting)
 
 	c.Patch("ConfigMap $ID/settings", "data: {value: edited, added: stays}")
@@ -58,11 +58,11 @@ func TestDriftIsCorrectedWithoutARevision(t *testing.T) {
 }
 
 func TestReportIgnoreAndExemptions(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(drifting, "drift: Report")
 	c.Patch("ConfigMap $ID/settings", "data: {value: edited}")
 	awaitDrifted(operator, "settings was edited at /data/value")
-	assert.Equal(t, "edited", valueOf(c, "settings"))
+	assert.Equal(t, "edited", c.Value("settings"))
 	c.Patch("ConfigMap $ID/settings", "data: {value: chart}")
 	operator.AwaitCondition(v1.ConditionDrifted, metav1.ConditionFalse, v1.ReasonInSync)
 
@@ -72,12 +72,12 @@ func TestReportIgnoreAndExemptions(t *testing.T) {
 	operator.Edit("drift: Correct", "driftIgnore: [{kind: ConfigMap, name: settings, paths: [/data/value]}, {kind: ClusterRole}]")
 	awaitField(c, "ConfigMap $ID/settings", "metadata.labels", "Helm")
 	operator.AwaitCondition(v1.ConditionDrifted, metav1.ConditionFalse, v1.ReasonInSync)
-	assert.Equal(t, "edited", valueOf(c, "settings"))
+	assert.Equal(t, "edited", c.Value("settings"))
 	c.Absent("ClusterRole $ID")
 }
 
 func TestDriftFightsNoController(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(drifting.With(h.Object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "name: $ID",
 		"webhooks: [{name: a.b.test, sideEffects: None, admissionReviewVersions: [v1], clientConfig: {url: 'https://127.0.0.1:1', caBundle: Cg==}}]")))
 	c.PatchAs("autoscaler", "Deployment $ID/operator", "spec: {replicas: 2}")
@@ -91,16 +91,16 @@ func TestDriftFightsNoController(t *testing.T) {
 	}
 	c.PatchAs("rival", "ConfigMap $ID/settings", "data: {value: rival}")
 	awaitDrifted(operator, "settings", "three corrections")
-	assert.Equal(t, "rival", valueOf(c, "settings"))
+	assert.Equal(t, "rival", c.Value("settings"))
 	assert.EqualValues(t, 2, c.Field("Deployment $ID/operator", "spec.replicas"))
 	assert.Contains(t, fmt.Sprint(c.Field("ValidatingWebhookConfiguration $ID", "webhooks")), "aW5qZWN0ZWQ=")
 
 	operator.Retry().AwaitCondition(v1.ConditionDrifted, metav1.ConditionFalse, v1.ReasonInSync)
-	assert.Equal(t, "chart", valueOf(c, "settings"))
+	assert.Equal(t, "chart", c.Value("settings"))
 }
 
 func TestOperatorScaledToZeroStaysSo(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(drifting.With(h.Widget.CRD("")))
 	c.Apply(h.Widget.Instance("users", "", "namespace: $ID", finalizer))
 	c.Kubectl("scale -n $ID deployment/operator --replicas=0")
@@ -112,7 +112,7 @@ func TestOperatorScaledToZeroStaysSo(t *testing.T) {
 }
 
 func TestPersonsHelmUpgradeIsLeftAloneAndThenTheSpecWins(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(versioned)
 	byHand := c.File("chart.tgz", c.Archive(versioned.With(h.ConfigMap("by-hand", ""), h.Job("slow", h.Waiting, h.Hook("post-upgrade", 0, ""))).At("2.0.0")))
 	done := make(chan error, 1)
@@ -123,12 +123,12 @@ func TestPersonsHelmUpgradeIsLeftAloneAndThenTheSpecWins(t *testing.T) {
 
 	c.AwaitObject("Job $ID/slow")
 	operator.Await(v1.StateUpgrading, v1.ReasonProgressing, "Helm command")
-	assert.Equal(t, "2.0.0", valueOf(c, "version"))
+	assert.Equal(t, "2.0.0", c.Value("version"))
 	c.SetPods("slow", h.Healthy)
 	require.NoError(t, <-done)
 
 	operator.AwaitRevision(3)
-	assert.Equal(t, "1.0.0", valueOf(c, "version"))
+	assert.Equal(t, "1.0.0", c.Value("version"))
 	c.Absent("ConfigMap $ID/by-hand")
 	operator.Delete()
 	c.Absent("Job $ID/slow")

@@ -13,24 +13,10 @@ var env *h.Env
 
 func TestMain(m *testing.M) { h.Main(m, &env, h.Options{}) }
 
-func newCase(t *testing.T) *h.Case {
-	t.Helper()
-	t.Parallel()
-	return env.Case(t)
-}
-
 const (
 	once      = "retry: {maxAttempts: 1}"
 	finalizer = "finalizers: [example.test/finalize]"
 )
-
-// refusedObject passes every check before the attempt, and is refused by the API server.
-var refusedObject = h.Object("v1", "Service", "name: refused", "spec: {ports: [{port: 70000}]}")
-
-func valueOf(c *h.Case, configMap string) any {
-	c.T.Helper()
-	return c.Field("ConfigMap $ID/"+configMap, "data.value")
-}
 
 // widgets is a chart with the CRD of Widgets, whose spec has the given properties in version v1.
 func widgets(version, properties string) h.Chart {

@@ -18,13 +18,13 @@ import (
 var versioned = h.Templates(h.ConfigMap("version", "{{ .Chart.Version }}"))
 
 func TestFailedUpgradeGoesBackWithoutTheSource(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	old := versioned.With(h.ConfigMap("old-only", ""), h.ConfigMap("rolled-back", "", h.Hook("post-rollback", 0, "")))
 	operator := c.Install(old, "retry: {maxAttempts: 2, backoff: 100ms, coolDown: 1s}")
 	oldURL := operator.Get().Spec.ChartURL
 	c.Handle("/"+c.ID+"/"+path.Base(oldURL), http.NotFound)
 
-	operator.Use(versioned.With(h.ConfigMap("new-only", ""), refusedObject).At("2.0.0"))
+	operator.Use(versioned.With(h.ConfigMap("new-only", ""), h.RefusedObject).At("2.0.0"))
 	operator.AwaitCondition(v1.ConditionStalled, metav1.ConditionTrue, v1.ReasonRetriesExhausted)
 	failed := operator.Await(v1.StateFailed, v1.ReasonApplyFailed, "Rolled back", "Service $ID/refused")
 
@@ -36,7 +36,7 @@ func TestFailedUpgradeGoesBackWithoutTheSource(t *testing.T) {
 		actions = append(actions, fmt.Sprint(outcome.Action, " ", outcome.Outcome))
 	}
 	assert.Equal(t, []string{"Install Succeeded", "Upgrade Failed", "Rollback Succeeded", "Upgrade Failed", "Rollback Succeeded"}, actions)
-	assert.Equal(t, "1.0.0", valueOf(c, "version"))
+	assert.Equal(t, "1.0.0", c.Value("version"))
 	c.Present("ConfigMap $ID/old-only", "ConfigMap $ID/rolled-back")
 	c.Absent("ConfigMap $ID/new-only")
 
@@ -44,7 +44,7 @@ func TestFailedUpgradeGoesBackWithoutTheSource(t *testing.T) {
 }
 
 func TestSourceThatComesAndGoesWinsNoAttempts(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	publish := func(chart h.Chart) {
 		c.Apply(h.Object("v1", "ConfigMap", "name: chart, namespace: $ID", "binaryData: {x.tgz: "+base64.StdEncoding.EncodeToString(c.Archive(chart))+"}"))
@@ -52,14 +52,14 @@ func TestSourceThatComesAndGoesWinsNoAttempts(t *testing.T) {
 	publish(versioned)
 	operator := c.Create("$ID", "chart", "retry: {maxAttempts: 9, backoff: 2s}")
 	operator.AwaitReady()
-	publish(versioned.With(refusedObject))
+	publish(versioned.With(h.RefusedObject))
 	operator.Await(v1.StateFailed, v1.ReasonApplyFailed, "Rolled back")
 	c.Delete("ConfigMap $ID/chart")
 	assert.NotZero(t, operator.Await(v1.StatePending, v1.ReasonSourceNotFound).Status.Attempts)
 }
 
 func TestUpgradeThatTimesOutGoesBack(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy)), once)
 	pods := podUIDs(c)
 	operator.Use(h.Templates(h.Deployment("operator", h.Waiting)).At("2.0.0"), "timeout: 5s").Until(func(t *assert.CollectT, operator *v1.Operator) {
@@ -70,16 +70,16 @@ func TestUpgradeThatTimesOutGoesBack(t *testing.T) {
 }
 
 func TestSuspendStopsWithoutRollback(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(versioned)
 	operator.Use(versioned.With(h.Deployment("slow", h.Waiting)).At("2.0.0")).Await(v1.StateUpgrading, v1.ReasonProgressing, "Deployment")
 	operator.Edit("suspend: true").Await(v1.StatePending, v1.ReasonSuspended)
 	operator.HasRecords("1 deployed", "2 failed")
-	assert.Equal(t, "2.0.0", valueOf(c, "version"))
+	assert.Equal(t, "2.0.0", c.Value("version"))
 }
 
 func TestRecreate(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy), h.Claim("data")), once)
 	before, claim := c.Get("Deployment $ID/operator"), c.Get("PersistentVolumeClaim $ID/data")
 	reselected := strings.ReplaceAll(h.Deployment("operator", h.Healthy), "app: operator", "app: other")
@@ -94,15 +94,15 @@ func TestRecreate(t *testing.T) {
 }
 
 func TestChartTests(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(versioned.With(h.Job("check", h.Healthy, h.Hook("test", 0, ""))), "test: true", once)
 	c.Present("Job $ID/check")
 	operator.Use(versioned.With(h.Job("check", h.Failing, h.Hook("test", 0, ""))).At("2.0.0")).Await(v1.StateFailed, v1.ReasonHookFailed, "Rolled back", "test hook Job $ID/check")
-	assert.Equal(t, "1.0.0", valueOf(c, "version"))
+	assert.Equal(t, "1.0.0", c.Value("version"))
 }
 
 func TestDisableHooks(t *testing.T) {
-	c := newCase(t)
+	c := env.Parallel(t)
 	operator := c.Install(versioned.With(h.Job("fails", h.Failing, h.Hook("pre-install,pre-delete", 0, ""))), "disableHooks: true", once)
 	c.Absent("Job $ID/fails")
 

@@ -28,7 +28,7 @@ func TestPatchesReachObjectsHooksAndCRDs(t *testing.T) {
   - patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: unwanted}, $patch: delete}'`)
 
 	assert.Equal(t, "simulated on", c.Kubectl("get deployment operator -n $ID -o", "jsonpath={..containers[0].image} {..env[0].value}"))
-	assert.Equal(t, "patched", c.Field("ConfigMap $ID/hook", "data.value"))
+	assert.Equal(t, "patched", c.Value("hook"))
 	assert.Equal(t, "data", c.Field(harness.Widget.CRDRef(), "metadata.labels.team"))
 	assert.Equal(t, "data", c.Field(harness.Gadget.CRDRef(), "metadata.labels.team"))
 	c.Absent("ConfigMap $ID/unwanted")
@@ -68,7 +68,7 @@ func TestAServiceAccountBoundsTheChart(t *testing.T) {
 	}
 
 	operator.Edit("serviceAccountName: null").AwaitReady()
-	assert.Equal(t, "dmFsdWU=", c.Field("ConfigMap $ID/found", "data.value"))
+	assert.Equal(t, "dmFsdWU=", c.Value("found"))
 	operator.Use(allowed, account).AwaitReady()
 	operator.Delete()
 	c.Absent("ConfigMap $ID/allowed")
@@ -86,8 +86,8 @@ func TestTargetPathSetsOneValue(t *testing.T) {
   - {kind: Secret, name: parts, key: number, targetPath: 'hosts[0].example\.com/pin'}`)
 
 	const want = `{"auth": {"user": "kept", "password": %q}, "hosts": [{"port": 1, "example.com/pin": "007"}]}`
-	assert.JSONEq(t, fmt.Sprintf(want, text), fmt.Sprint(c.Field("ConfigMap $ID/seen", "data.value")))
+	assert.JSONEq(t, fmt.Sprintf(want, text), c.Value("seen"))
 	setSecret(c, "parts", map[string]string{"text": "rotated", "number": "007"})
 	operator.AwaitRevision(2)
-	assert.JSONEq(t, fmt.Sprintf(want, "rotated"), fmt.Sprint(c.Field("ConfigMap $ID/seen", "data.value")))
+	assert.JSONEq(t, fmt.Sprintf(want, "rotated"), c.Value("seen"))
 }

@@ -72,8 +72,8 @@ func TestAChartSavedOnWindows(t *testing.T) {
 
 	c.Install(harness.Chart{Files: files})
 
-	assert.Equal(t, "first", c.Field("ConfigMap $ID/a", "data.value"))
-	assert.Equal(t, "second", c.Field("ConfigMap $ID/b", "data.value"))
+	assert.Equal(t, "first", c.Value("a"))
+	assert.Equal(t, "second", c.Value("b"))
 	c.Present(harness.Widget.CRDRef())
 }
 

@@ -27,7 +27,7 @@ func TestATemplateReadsNothingOfTheManager(t *testing.T) {
 	c.Install(harness.Templates(harness.ConfigMap("found",
 		fmt.Sprintf(`<{{ .Files.Get %q }}{{ .Files.Get "../../../../..%[1]s" }}{{ getHostByName "localhost" }}>`, file))))
 
-	assert.Equal(t, "<>", c.Field("ConfigMap $ID/found", "data.value"))
+	assert.Equal(t, "<>", c.Value("found"))
 }
 
 func TestASchemaReadsNothingOutsideTheChart(t *testing.T) {

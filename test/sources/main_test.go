@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -33,14 +32,7 @@ var (
 	proxy      *forwardProxy
 )
 
-func TestMain(m *testing.M) {
-	code, err := run(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		code = 1
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { harness.Exit(run(m)) }
 
 func run(m *testing.M) (_ int, err error) {
 	ctx := context.Background()
@@ -65,8 +57,7 @@ func run(m *testing.M) (_ int, err error) {
 // begin starts a test that runs beside the others.
 func begin(t *testing.T) *harness.Case {
 	t.Helper()
-	t.Parallel()
-	c := env.Case(t)
+	c := env.Parallel(t)
 	c.Namespace()
 	return c
 }

@@ -28,7 +28,7 @@ func TestARangeIsFollowedOnTheInterval(t *testing.T) {
 	repo.publish("1.1.0", c.Archive(plainChart("1.1.0")), "")
 
 	awaitVersion(following, "1.1.0")
-	assert.Equal(t, "1.1.0", c.Field("ConfigMap $ID/$ID-a", "data.value"))
+	assert.Equal(t, "1.1.0", c.Value("$ID-a"))
 	_, before := repo.counts("index.yaml")
 	c.Eventually(func(t *assert.CollectT) {
 		_, now := repo.counts("index.yaml")
