@@ -19,7 +19,7 @@ func (s *Screen) branch(node discoveryv1.Node, lead, below, namespace string) {
 	if node.Namespace != namespace {
 		ref.Namespace = node.Namespace
 	}
-	if ref.GroupKind().Kind == manifest.CRD.Kind {
+	if ref.Kind == manifest.CRD.Kind {
 		ref.Kind = "CRD"
 	}
 	state := Clean(node.Status)
