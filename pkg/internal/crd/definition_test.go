@@ -138,3 +138,11 @@ func TestWebhookService(t *testing.T) {
 		assert.Equal(t, want, WebhookService(live), conversion)
 	}
 }
+
+func TestIs(t *testing.T) {
+	for apiVersion, want := range map[string]bool{"apiextensions.k8s.io/v1": true, "apiextensions.k8s.io/v1beta1": false, "a.test/v1": false} {
+		object := rendered(t, "", "")
+		object.SetAPIVersion(apiVersion)
+		assert.Equal(t, want, Is(object), apiVersion)
+	}
+}

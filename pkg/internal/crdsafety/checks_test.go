@@ -109,3 +109,24 @@ func TestAReportStaysSmall(t *testing.T) {
 	assert.Regexp(t, `^Widget 0 x and y and has 2 more problems; Widget 1 .*; Widget 2 [^;]*; and 2497 more$`, report.Unsafe.Error())
 	assert.Zero(t, report.Warnings.Count())
 }
+
+func TestAValueAtItsDefaultIsLostOnlyIfAUserStatedIt(t *testing.T) {
+	const ports = "spec: {type: object, properties: {ports: {type: array, items: {type: object, properties: {%s}}}}}"
+	check := Checks(widgets(t, "v1* "+fmt.Sprintf(ports, "tls: {type: boolean, default: true}")), widgets(t, "v1* "+fmt.Sprintf(ports, "")))[0]
+	const (
+		lastApplied = "annotations: {kubectl.kubernetes.io/last-applied-configuration: '%s'}"
+		managed     = `managedFields: [{operation: %s, fieldsV1: {"f:spec": {"f:ports": {'k:{"port":1}': {"f:tls": {}}}}}}]`
+	)
+	for metadata, lost := range map[string]bool{
+		fmt.Sprintf(lastApplied, `{"spec":{"ports":[{}]}}`):           false,
+		fmt.Sprintf(lastApplied, `{"spec":{"ports":[{"tls":true}]}}`): true,
+		fmt.Sprintf(managed, "Update"):                                false,
+		fmt.Sprintf(managed, "Apply"):                                 true,
+	} {
+		objects, err := manifest.Parse("{apiVersion: a.test/v1, kind: Widget, metadata: {name: a, " + metadata + "}, spec: {ports: [{tls: true}]}}")
+		require.NoError(t, err)
+		harms, err := check.Judge(t.Context(), objects[0])
+		require.NoError(t, err)
+		assert.Equal(t, lost, len(harms) == 1, metadata)
+	}
+}

@@ -53,6 +53,7 @@ func TestRandomValuesAreNoChange(t *testing.T) {
 		"alone":                {"a: old1", "a: ran1", "a: ran2", ""},
 		"beside a change":      {"a: old1, b: 1", "a: ran1, b: 2", "a: ran2, b: 2", `b -["1"] +["2"]`},
 		"in a list that moved": {"l: [{name: a, v: old1}]", "l: [{name: b}, {name: a, v: ran1}]", "l: [{name: b}, {name: a, v: ran2}]", `l[b].name -[] +["b"]`},
+		"in a list of texts":   {"l: [a, old1]", "l: [b, ran1]", "l: [b, ran2]", `l[0] -["a"] +["b"]`},
 		"one line of a text":   {`t: "old1\nport 1"`, `t: "ran1\nport 2"`, `t: "ran2\nport 2"`, `t -["port 1"] +["port 2"]`},
 		"a longer key":         {`t: "begin\nold1\nend"`, `t: "begin\nran1\nran3\nend"`, `t: "begin\nran2\nran4\nend"`, ""},
 		"new, and so masked":   {"b: 1", "a: ran1, b: 1", "a: ran2, b: 1", `a -[] +["***"]`},

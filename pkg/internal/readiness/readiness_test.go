@@ -7,7 +7,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
+
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
 
 func parse(t *testing.T, text string) *unstructured.Unstructured {
@@ -94,5 +97,14 @@ func TestStatesAndWhatTheyLack(t *testing.T) {
 		},
 	} {
 		assert.Equal(t, test.want, Of(parse(t, "{"+test.object+"}")), name)
+	}
+}
+
+func TestWhatIsWaitedFor(t *testing.T) {
+	for kind, want := range map[schema.GroupKind][2]bool{
+		manifest.Deployment: {true, false}, manifest.APIService: {true, false}, manifest.Pod: {true, true}, manifest.Job: {false, true},
+		manifest.PersistentVolumeClaim: {}, {Group: "a.test", Kind: "Deployment"}: {},
+	} {
+		assert.Equal(t, want, [2]bool{Awaited(kind), Runs(kind)}, kind)
 	}
 }
