@@ -3,9 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"k8s.io/client-go/dynamic"
 
@@ -15,37 +18,74 @@ import (
 
 const namespace = "bench"
 
-// arena is the fresh control plane of one contender.
+// arena is the fresh control plane of one contender, with a server of charts.
 type arena struct {
-	settings    settings
-	dir         string
-	cluster     *localcluster.Cluster
-	admin       dynamic.Interface // for the benchmark's own requests, which count for no contender
-	chartServer string
-	older       chart
-	newer       chart
-	cleanups    []func()
+	settings     settings
+	dir          string
+	cluster      *localcluster.Cluster
+	admin        dynamic.Interface // for the benchmark's own requests, which count for no contender
+	chartServer  string
+	older, newer chart
+	cleanups     []func()
 }
 
-// inArena starts the named contender in a new arena. The logs are kept if anything fails.
-func inArena(ctx context.Context, settings settings, name string, work func(*arena, contender) error) error {
-	dir, err := os.MkdirTemp("", "bench-"+name+"-")
+// inArena does work in a new arena. The logs are kept if anything fails.
+func inArena[R any](ctx context.Context, settings settings, work func(context.Context, *arena) (R, error)) (result R, err error) {
+	ctx, cancel := context.WithTimeout(ctx, settings.timeout)
+	defer cancel()
+	a := &arena{settings: settings}
+	if a.dir, err = os.MkdirTemp("", "bench-"); err != nil {
+		return result, err
+	}
+	if err = a.open(ctx); err == nil {
+		result, err = work(ctx, a)
+	}
+	for _, cleanup := range slices.Backward(a.cleanups) {
+		cleanup()
+	}
 	if err != nil {
-		return err
+		return result, fmt.Errorf("%w\nThe logs are in %s", err, a.dir)
 	}
-	if err := (&arena{settings: settings, dir: dir}).host(ctx, contenders[name], work); err != nil {
-		return fmt.Errorf("%s: %w\nThe logs are in %s", name, err, dir)
-	}
-	return os.RemoveAll(dir)
+	return result, os.RemoveAll(a.dir)
 }
 
-func (a *arena) host(ctx context.Context, start startContender, work func(*arena, contender) error) (err error) {
-	defer func() {
-		for _, cleanup := range slices.Backward(a.cleanups) {
-			cleanup()
+// race has each of the named contenders do the same work, one after the other, and gives the results by name.
+func race[R any](ctx context.Context, settings settings, names []string, work func(context.Context, *arena, contender) (R, error)) (map[string]R, error) {
+	results := map[string]R{}
+	for _, name := range names {
+		result, err := inArena(ctx, settings, func(ctx context.Context, arena *arena) (result R, err error) {
+			started, err := contenders[name](ctx, arena)
+			if err == nil && len(started.footprint().controllers) > 0 {
+				err = idle(ctx, settings.warmUp)
+			}
+			if err != nil {
+				return result, err
+			}
+			return work(ctx, arena, started)
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-	}()
-	if a.cluster, err = localcluster.Start(ctx, localcluster.Options{Dir: filepath.Join(a.dir, "cluster"), AuditLog: true}); err != nil {
+		results[name] = result
+	}
+	return results, nil
+}
+
+// withManager does work that only the manager can do.
+func withManager[R any](ctx context.Context, settings settings, work func(context.Context, *manager) (R, error)) (R, error) {
+	return inArena(ctx, settings, func(ctx context.Context, arena *arena) (result R, err error) {
+		started, err := startManager(ctx, arena)
+		if err != nil {
+			return result, err
+		}
+		return work(ctx, started)
+	})
+}
+
+func (a *arena) open(ctx context.Context) (err error) {
+	// Simulated pods cannot serve the webhooks of public charts.
+	options := localcluster.Options{Dir: filepath.Join(a.dir, "cluster"), AuditLog: true, DisableWebhooks: true}
+	if a.cluster, err = localcluster.Start(ctx, options); err != nil {
 		return err
 	}
 	a.onClose(a.cluster.Stop)
@@ -55,16 +95,25 @@ func (a *arena) host(ctx context.Context, start startContender, work func(*arena
 	if _, err := a.cluster.Run(ctx, tools.Kubectl, "create", "namespace", namespace); err != nil {
 		return err
 	}
-	if err := a.publishCharts(ctx); err != nil {
+	server := httptest.NewServer(http.FileServer(http.Dir(a.archives())))
+	a.onClose(server.Close)
+	a.chartServer = server.URL
+	if a.older, err = a.publish(ctx, "bench", "1.0.0"); err != nil {
 		return err
 	}
-	started, err := start(ctx, a)
-	if err != nil {
-		return err
-	}
-	return work(a, started)
+	a.newer, err = a.publish(ctx, "bench", "1.1.0")
+	return err
 }
 
 func (a *arena) onClose(cleanup func()) {
 	a.cleanups = append(a.cleanups, cleanup)
+}
+
+func idle(ctx context.Context, duration time.Duration) error {
+	select {
+	case <-time.After(duration):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

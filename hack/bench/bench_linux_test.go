@@ -14,14 +14,14 @@ import (
 // Three releases are too few for the targets to mean anything, so they are not judged.
 func TestEveryContenderGetsThroughTheFleet(t *testing.T) {
 	t.Parallel()
-	settings, err := parseSettings([]string{"-releases=3", "-idle=1s", "-timeout=2m"})
+	settings, err := parseSettings([]string{"-releases=3", "-idle=1s", "-warm-up=0", "-contenders=floor,manager,helm", "-timeout=2m"})
 	require.NoError(t, err)
 	var out strings.Builder
 
 	targets, err := runFleet(t.Context(), settings, &out)
 
 	require.NoError(t, err)
-	assert.Len(t, targets, 3)
+	assert.Len(t, targets, 4)
 	assert.Regexp(t, `install +floor +\S+ s +1.00x +7.0 +7.0`, out.String())
 	assert.Regexp(t, `upgrade +helm +\S+ s`, out.String())
 	assert.Regexp(t, `delete +manager .* \d+ MiB`, out.String())
@@ -37,7 +37,7 @@ func TestTheCompositionScenarioRuns(t *testing.T) {
 
 	require.NoError(t, err)
 	assert.Len(t, targets, 2)
-	assert.Regexp(t, `\n20 +\S+ s +\S+ s +\S+x +\d+ MiB`, out.String())
+	assert.Regexp(t, `\n20 +\S+ s +\S+ s +\d+ MiB`, out.String())
 }
 
 func TestMeterCountsDescendants(t *testing.T) {

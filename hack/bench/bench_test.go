@@ -10,37 +10,48 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestTargets(t *testing.T) {
-	for name, test := range map[string]struct {
-		install, idle measurement
-		missed        string
-	}{
-		"at the limits": {install: measurement{elapsed: 21 * time.Second, usage: usage{memoryMiB: 200}}, idle: measurement{requests: 5}},
-		"too slow":      {install: measurement{elapsed: 22 * time.Second}, missed: "times the floor"},
-		"too large":     {install: measurement{usage: usage{memoryMiB: 201}}, missed: "peak memory"},
-		"restless":      {idle: measurement{writes: 1}, missed: "writes while idle"},
+func TestFleetTargets(t *testing.T) {
+	const releases = 10
+	flux := phases{
+		installPhase: {elapsed: 80 * time.Second, usage: usage{cpu: 70 * time.Second, memoryMiB: 280}},
+		upgradePhase: {elapsed: 120 * time.Second},
+		deletePhase:  {elapsed: 20 * time.Second},
+	}
+	for missed, worsen := range map[string]func(install, upgrade, deletion, idle *measurement){
+		"":                        func(_, _, _, _ *measurement) {},
+		"times the floor":         func(install, _, _, _ *measurement) { install.elapsed += time.Second },
+		"requests for each":       func(install, _, _, _ *measurement) { install.requests++ },
+		"CPU, as a share":         func(install, _, _, _ *measurement) { install.usage.cpu += time.Second },
+		"memory, as a share":      func(install, _, _, _ *measurement) { install.usage.memoryMiB++ },
+		"upgrade, in times as":    func(_, upgrade, _, _ *measurement) { upgrade.elapsed += time.Second },
+		"the delete, in times as": func(_, _, deletion, _ *measurement) { deletion.elapsed += time.Second },
+		"writes while idle":       func(_, _, _, idle *measurement) { idle.writes++ },
 	} {
-		t.Run(name, func(t *testing.T) {
-			results := fleetResults{
-				floorName:   {installPhase: {elapsed: 7 * time.Second}},
-				managerName: {installPhase: test.install, idlePhase: test.idle},
-			}
+		t.Run(missed, func(t *testing.T) {
+			install := measurement{elapsed: 15 * time.Second, requests: 25 * releases, usage: usage{cpu: 7 * time.Second, memoryMiB: 140}}
+			upgrade, deletion, idle := measurement{elapsed: 12 * time.Second}, measurement{elapsed: 10 * time.Second}, measurement{requests: 5}
+			worsen(&install, &upgrade, &deletion, &idle)
 			var out strings.Builder
 
-			err := reportTargets(&out, results.targets())
+			err := reportTargets(&out, fleetTargets(map[string]phases{
+				floorName:   {installPhase: {elapsed: 6 * time.Second}},
+				fluxName:    flux,
+				managerName: {installPhase: install, upgradePhase: upgrade, deletePhase: deletion, idlePhase: idle},
+			}, releases))
 
-			if test.missed == "" {
-				require.NoError(t, err)
-				assert.Equal(t, 3, strings.Count(out.String(), "met "))
+			if missed == "" {
+				require.NoError(t, err, out.String())
 				return
 			}
-			require.EqualError(t, err, "missed 1 of 3 targets")
-			assert.Regexp(t, "MISSED .*"+test.missed, out.String())
+			require.EqualError(t, err, "missed 1 of 9 targets")
+			assert.Regexp(t, "MISSED .*"+missed, out.String())
 		})
 	}
 }
 
 func TestBadFlagsAreRefused(t *testing.T) {
-	assert.ErrorContains(t, run(t.Context(), []string{"-contenders=olm"}, io.Discard), "choose from floor, helm, manager")
+	t.Setenv("FLUX_DIR", "")
+	assert.ErrorContains(t, run(t.Context(), []string{"-contenders=olm"}, io.Discard), "choose from floor, flux, helm, manager")
+	assert.ErrorContains(t, run(t.Context(), []string{"-contenders=flux"}, io.Discard), "set FLUX_DIR")
 	assert.ErrorContains(t, run(t.Context(), []string{"-releases=0"}, io.Discard), "at least 1")
 }

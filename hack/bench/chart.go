@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,15 +12,11 @@ import (
 	"github.com/operatormanager/operator-manager/hack/tools"
 )
 
-// versionLabel is on every object of the chart.
+// versionLabel is on every object of charts/bench.
 const versionLabel = "bench.test/version"
 
-// chart is one version of the chart in ./chart.
-type chart struct {
-	version, archive, url string
-	// chained makes each release depend on the one before it.
-	chained bool
-}
+// chart is an archive on the arena's server.
+type chart struct{ name, version, archive, url string }
 
 // chartKind says where the objects of one kind live.
 type chartKind struct {
@@ -44,25 +38,21 @@ func (k chartKind) in(client dynamic.Interface) dynamic.ResourceInterface {
 	return client.Resource(k.resource).Namespace(k.namespace)
 }
 
-// publishCharts packages two versions of the chart, and serves them on loopback.
-func (a *arena) publishCharts(ctx context.Context) error {
+// archives is the folder that the arena serves.
+func (a *arena) archives() string { return filepath.Join(a.dir, "charts") }
+
+func (a *arena) chart(name, version string) chart {
+	file := name + "-" + version + ".tgz"
+	return chart{name: name, version: version, archive: filepath.Join(a.archives(), file), url: a.chartServer + "/" + file}
+}
+
+// publish serves a chart of ./charts in the given version.
+func (a *arena) publish(ctx context.Context, name, version string) (chart, error) {
 	root, err := tools.ModuleRoot()
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = a.cluster.Run(ctx, tools.Helm3, "package", filepath.Join(root, "hack", "bench", "charts", name), "--version", version, "--destination", a.archives())
 	}
-	archives := filepath.Join(a.dir, "charts")
-	server := httptest.NewServer(http.FileServer(http.Dir(archives)))
-	a.onClose(server.Close)
-	a.chartServer = server.URL
-	for version, published := range map[string]*chart{"1.0.0": &a.older, "1.1.0": &a.newer} {
-		source := filepath.Join(root, "hack", "bench", "chart")
-		if _, err := a.cluster.Run(ctx, tools.Helm3, "package", source, "--version", version, "--destination", archives); err != nil {
-			return err
-		}
-		file := "bench-" + version + ".tgz"
-		*published = chart{version: version, archive: filepath.Join(archives, file), url: server.URL + "/" + file}
-	}
-	return nil
+	return a.chart(name, version), err
 }
 
 // expectObjects keeps a contender from winning by leaving work undone.

@@ -21,6 +21,7 @@ const (
 
 // floor is the least that any tool must do: one request an object, with no records and no waiting.
 type floor struct {
+	arena    *arena
 	client   dynamic.Interface
 	rendered map[chart][]renderedObject
 }
@@ -30,21 +31,22 @@ type renderedObject struct {
 	json string
 }
 
-func startFloor(ctx context.Context, arena *arena) (contender, error) {
+func startFloor(_ context.Context, arena *arena) (contender, error) {
 	config, err := arena.cluster.ConfigFor(floorName)
 	if err != nil {
 		return nil, err
 	}
-	started := &floor{rendered: map[chart][]renderedObject{}}
-	if started.client, err = dynamic.NewForConfig(config); err != nil {
-		return nil, err
-	}
-	for _, chart := range []chart{arena.older, arena.newer} {
-		if started.rendered[chart], err = render(ctx, arena, chart); err != nil {
-			return nil, err
+	client, err := dynamic.NewForConfig(config)
+	return &floor{arena: arena, client: client, rendered: map[chart][]renderedObject{}}, err
+}
+
+func (f *floor) prepare(ctx context.Context, charts ...chart) (err error) {
+	for _, chart := range charts {
+		if f.rendered[chart], err = render(ctx, f.arena, chart); err != nil {
+			return err
 		}
 	}
-	return started, nil
+	return nil
 }
 
 func render(ctx context.Context, arena *arena, chart chart) ([]renderedObject, error) {
@@ -71,12 +73,12 @@ func render(ctx context.Context, arena *arena, chart chart) ([]renderedObject, e
 	return objects, nil
 }
 
-func (f *floor) install(ctx context.Context, releases []string, chart chart) error {
+func (f *floor) deploy(ctx context.Context, releases []release) error {
 	options := metav1.PatchOptions{FieldManager: floorName, Force: new(true)}
-	return tenAtATime(ctx, releases, func(ctx context.Context, release string) error {
-		for _, object := range f.rendered[chart] {
-			body := strings.ReplaceAll(object.json, placeholder, release)
-			if _, err := object.kind.in(f.client).Patch(ctx, release, types.ApplyPatchType, []byte(body), options); err != nil {
+	return tenAtATime(ctx, releases, func(ctx context.Context, r release) error {
+		for _, object := range f.rendered[r.chart] {
+			body := strings.ReplaceAll(object.json, placeholder, r.name)
+			if _, err := object.kind.in(f.client).Patch(ctx, r.name, types.ApplyPatchType, []byte(body), options); err != nil {
 				return err
 			}
 		}
@@ -84,14 +86,10 @@ func (f *floor) install(ctx context.Context, releases []string, chart chart) err
 	})
 }
 
-func (f *floor) upgrade(ctx context.Context, releases []string, chart chart) error {
-	return f.install(ctx, releases, chart)
-}
-
-func (f *floor) uninstall(ctx context.Context, releases []string) error {
-	return tenAtATime(ctx, releases, func(ctx context.Context, release string) error {
+func (f *floor) uninstall(ctx context.Context, releases []release) error {
+	return tenAtATime(ctx, releases, func(ctx context.Context, r release) error {
 		for _, kind := range chartKinds {
-			if err := kind.in(f.client).Delete(ctx, release, metav1.DeleteOptions{}); err != nil {
+			if err := kind.in(f.client).Delete(ctx, r.name, metav1.DeleteOptions{}); err != nil {
 				return err
 			}
 		}

@@ -21,24 +21,21 @@ func startHelm(_ context.Context, arena *arena) (contender, error) {
 	return &helmCLI{cluster: arena.cluster, kubeconfig: kubeconfig}, err
 }
 
-func (h *helmCLI) install(ctx context.Context, releases []string, chart chart) error {
-	return h.run(ctx, "install", releases, chart.archive)
-}
+func (h *helmCLI) prepare(context.Context, ...chart) error { return nil }
 
-func (h *helmCLI) upgrade(ctx context.Context, releases []string, chart chart) error {
-	return h.run(ctx, "upgrade", releases, chart.archive)
-}
-
-func (h *helmCLI) uninstall(ctx context.Context, releases []string) error {
-	return h.run(ctx, "uninstall", releases)
-}
-
-func (h *helmCLI) run(ctx context.Context, verb string, releases []string, extra ...string) error {
-	return tenAtATime(ctx, releases, func(ctx context.Context, release string) error {
-		args := append([]string{verb, release, "--namespace", namespace, "--kubeconfig", h.kubeconfig}, extra...)
-		_, err := h.cluster.Run(ctx, tools.Helm3, args...)
-		return err
+func (h *helmCLI) deploy(ctx context.Context, releases []release) error {
+	return tenAtATime(ctx, releases, func(ctx context.Context, r release) error {
+		return h.run(ctx, "upgrade", "--install", r.name, r.chart.archive)
 	})
+}
+
+func (h *helmCLI) uninstall(ctx context.Context, releases []release) error {
+	return tenAtATime(ctx, releases, func(ctx context.Context, r release) error { return h.run(ctx, "uninstall", r.name) })
+}
+
+func (h *helmCLI) run(ctx context.Context, args ...string) error {
+	_, err := h.cluster.Run(ctx, tools.Helm3, append(args, "--namespace", namespace, "--kubeconfig", h.kubeconfig)...)
+	return err
 }
 
 func (h *helmCLI) footprint() footprint { return footprint{user: helmName} }

@@ -2,18 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
-	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
-
 	"github.com/operatormanager/operator-manager/hack/localmanager"
+	"github.com/operatormanager/operator-manager/hack/process"
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 )
 
 const (
@@ -22,70 +16,63 @@ const (
 	newCRDPeriod = 5 * time.Second
 )
 
-var operatorResource = schema.GroupVersionResource{Group: "operatorcontroller.kubeplus", Version: "v1", Resource: "operators"}
-
 // manager is the built program, driven as a user would: through Operator objects.
 type manager struct {
-	operators dynamic.ResourceInterface
-	pid       int
+	controlled
+	arena   *arena
+	args    []string
+	process *process.Process
 }
 
-func startManager(ctx context.Context, arena *arena) (contender, error) {
+func startManager(ctx context.Context, arena *arena) (*manager, error) {
 	api, err := localmanager.ExposeAPI(ctx, arena.cluster)
 	if err != nil {
 		return nil, err
 	}
-	started, err := localmanager.Start(ctx, arena.cluster, filepath.Join(arena.dir, "manager.log"), localmanager.Options{Args: append(api.Args, arena.settings.managerArgs...)})
-	if err != nil {
+	m := &manager{
+		controlled: controlled{arena.admin.Resource(v1.GroupVersion.WithResource("operators")), v1.GroupVersion.WithKind("Operator")},
+		arena:      arena, args: append(api.Args, arena.settings.managerArgs...),
+	}
+	arena.onClose(func() { m.process.Kill() })
+	if err := m.launch(ctx); err != nil {
 		return nil, err
 	}
-	arena.onClose(started.Kill)
 	if err := localmanager.AwaitAPI(ctx, arena.cluster); err != nil {
 		return nil, err
 	}
-	if err := idle(ctx, newCRDPeriod); err != nil {
-		return nil, err
-	}
-	return &manager{operators: arena.admin.Resource(operatorResource), pid: started.PID()}, nil
+	return m, idle(ctx, newCRDPeriod)
 }
 
-func (m *manager) install(ctx context.Context, releases []string, chart chart) error {
-	apply := func(ctx context.Context, release string) error {
-		spec := map[string]any{"chartURL": chart.url, "namespace": namespace}
-		if i := slices.Index(releases, release); chart.chained && i > 0 {
-			spec["dependsOn"] = releases[i-1 : i]
-		}
-		_, err := m.operators.Apply(ctx, release, &unstructured.Unstructured{Object: map[string]any{
-			"apiVersion": operatorResource.GroupVersion().String(),
-			"kind":       "Operator",
-			"metadata":   map[string]any{"name": release},
-			"spec":       spec,
-		}}, metav1.ApplyOptions{FieldManager: "bench"})
-		return err
-	}
-	return submitAndAwait(ctx, m.operators, releases, apply, func(_ watch.EventType, operator *unstructured.Unstructured) (bool, error) {
-		state, _, _ := unstructured.NestedString(operator.Object, "status", "status")
-		version, _, _ := unstructured.NestedString(operator.Object, "status", "chart", "version")
-		if state == "FAILED" {
-			return false, fmt.Errorf("the Operator %s failed: %v", operator.GetName(), operator.Object["status"])
-		}
-		return state == "READY" && version == chart.version, nil
-	})
+func (m *manager) launch(ctx context.Context) (err error) {
+	m.process, err = localmanager.Start(ctx, m.arena.cluster, filepath.Join(m.arena.dir, "manager.log"), localmanager.Options{Args: m.args})
+	return err
 }
 
-func (m *manager) upgrade(ctx context.Context, releases []string, chart chart) error {
-	return m.install(ctx, releases, chart)
+// stop lets the manager give up its lease.
+func (m *manager) stop() { m.process.Terminate(time.Minute) }
+
+// prepare does nothing: the manager fetches its charts on the clock.
+func (m *manager) prepare(context.Context, ...chart) error { return nil }
+
+func (m *manager) deploy(ctx context.Context, releases []release) error {
+	return m.apply(ctx, ordersFor(releases, operatorSpec), isReady)
 }
 
-func (m *manager) uninstall(ctx context.Context, releases []string) error {
-	remove := func(ctx context.Context, release string) error {
-		return m.operators.Delete(ctx, release, metav1.DeleteOptions{})
+func operatorSpec(r release) map[string]any {
+	return withoutEmpty(map[string]any{"chartURL": r.chart.url, "namespace": r.namespace}, r.values, r.dependsOn)
+}
+
+// withoutEmpty adds the two fields that both controllers name alike, where they are set.
+func withoutEmpty[T any](spec, values map[string]any, dependsOn []T) map[string]any {
+	if len(values) > 0 {
+		spec["values"] = values
 	}
-	return submitAndAwait(ctx, m.operators, releases, remove, func(event watch.EventType, _ *unstructured.Unstructured) (bool, error) {
-		return event == watch.Deleted, nil
-	})
+	if len(dependsOn) > 0 {
+		spec["dependsOn"] = dependsOn
+	}
+	return spec
 }
 
 func (m *manager) footprint() footprint {
-	return footprint{user: localmanager.User, controllers: []int{m.pid}}
+	return footprint{user: localmanager.User, controllers: []int{m.process.PID()}}
 }

@@ -18,14 +18,19 @@ type scenario func(ctx context.Context, settings settings, out io.Writer) ([]tar
 
 var scenarios = map[string]scenario{
 	"chain":       runChain,
+	"charts":      runCharts,
+	"clutter":     runClutter,
 	"composition": runComposition,
 	"fleet":       runFleet,
+	"index":       runIndex,
 	"safety":      runSafety,
+	"scale":       runScale,
 }
 
-var contenders = map[string]startContender{
+var contenders = map[string]func(context.Context, *arena) (contender, error){
 	floorName:   startFloor,
-	managerName: startManager,
+	managerName: func(ctx context.Context, arena *arena) (contender, error) { return startManager(ctx, arena) },
+	fluxName:    startFlux,
 	helmName:    startHelm,
 }
 
@@ -43,6 +48,9 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	settings, err := parseSettings(args)
 	if err != nil {
 		return err
+	}
+	if settings.fluxDir == "" {
+		fmt.Fprintln(out, "FLUX_DIR is not set, so the targets that name Flux are not judged.")
 	}
 	var targets []target
 	for _, name := range settings.scenarios {

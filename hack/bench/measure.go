@@ -18,21 +18,17 @@ type measurement struct {
 }
 
 // measure times work. Usage and requests also cover what trails it, such as a controller's Events.
-func (a *arena) measure(ctx context.Context, of footprint, work func(context.Context) error) (measurement, error) {
-	ctx, cancel := context.WithTimeout(ctx, a.settings.phaseTimeout)
-	defer cancel()
-	before, err := a.requests(of.user)
+func (a *arena) measure(ctx context.Context, of footprint, work func() error) (measurement, error) {
+	before, err := a.settledRequests(ctx, of.user)
 	if err != nil {
 		return measurement{}, err
 	}
 	var result measurement
 	var after []localcluster.Request
 	result.usage, err = meter(of.controllers, func() (err error) {
-		start := time.Now()
-		if err := work(ctx); err != nil {
+		if result.elapsed, err = timed(work); err != nil {
 			return err
 		}
-		result.elapsed = time.Since(start)
 		after, err = a.settledRequests(ctx, of.user)
 		return err
 	})

@@ -4,45 +4,57 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 )
 
 const (
 	chainLength = 5
-	chainRounds = 15
+	chainRounds = 9
 )
 
-// runChain compares installing one release with installing five, each of which depends on the one before.
-func runChain(ctx context.Context, settings settings, out io.Writer) ([]target, error) {
-	times := map[int][]time.Duration{}
-	err := inArena(ctx, settings, managerName, func(arena *arena, contender contender) error {
-		ctx, cancel := context.WithTimeout(ctx, settings.phaseTimeout)
-		defer cancel()
-		for round := range chainRounds {
-			for _, length := range []int{1, chainLength} {
-				chart := arena.older
-				chart.chained = true
-				var releases []string
-				for i := range length {
-					releases = append(releases, fmt.Sprintf("chain-%d-%d-%d", round, length, i))
-				}
-				start := time.Now()
-				if err := contender.install(ctx, releases, chart); err != nil {
-					return err
-				}
-				times[length] = append(times[length], time.Since(start))
-				if _, err := arena.settledRequests(ctx, contender.footprint().user); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
+type chainResult struct{ one, chain time.Duration }
+
+// runChain installs one release, and five that each depend on the one before.
+func runChain(ctx context.Context, settings settings, out io.Writer) (targets []target, err error) {
+	results, err := race(ctx, settings, settings.controllers(), measureChains)
 	if err != nil {
 		return nil, err
 	}
-	median := func(length int) float64 { return slices.Sorted(slices.Values(times[length]))[chainRounds/2].Seconds() }
-	fmt.Fprintf(out, "\nOne release takes %.3f s, and a chain of %d takes %.3f s: the median of %d rounds\n\n", median(1), chainLength, median(chainLength), chainRounds)
-	return []target{{"a chain of five releases, in times one", median(chainLength) / median(1), 6}}, nil
+	rows := []string{"CONTENDER\tONE RELEASE\tA CHAIN OF FIVE"}
+	for _, name := range settings.controllers() {
+		rows = append(rows, fmt.Sprintf("%s\t%.3f s\t%.3f s", name, results[name].one.Seconds(), results[name].chain.Seconds()))
+	}
+	if manager, ok := results[managerName]; ok {
+		targets = append(targets, atMost(6, "a chain of five releases, in times one", ratio(manager.chain, manager.one)))
+		if flux, ok := results[fluxName]; ok {
+			targets = append(targets,
+				atLeast(4, "one release, in times as fast as Flux", ratio(flux.one, manager.one)),
+				atLeast(5, "a chain of five, in times as fast as Flux", ratio(flux.chain, manager.chain)))
+		}
+	}
+	return targets, printTable(out, fmt.Sprintf("From apply to ready, the median of %d rounds", chainRounds), rows...)
+}
+
+func measureChains(ctx context.Context, arena *arena, contender contender) (chainResult, error) {
+	if err := contender.prepare(ctx, arena.older); err != nil {
+		return chainResult{}, err
+	}
+	times := map[int][]time.Duration{}
+	for round := range chainRounds {
+		for _, length := range []int{1, chainLength} {
+			releases := releasesOf(arena.older, fmt.Sprintf("chain-%d-%d", round, length), length)
+			for i := 1; i < length; i++ {
+				releases[i].dependsOn = []string{releases[i-1].name}
+			}
+			elapsed, err := timed(func() error { return contender.deploy(ctx, releases) })
+			if err == nil {
+				_, err = arena.settledRequests(ctx, contender.footprint().user)
+			}
+			if err != nil {
+				return chainResult{}, err
+			}
+			times[length] = append(times[length], elapsed)
+		}
+	}
+	return chainResult{median(times[1]), median(times[chainLength])}, arena.expectObjects(ctx, versionLabel, chainRounds*(1+chainLength))
 }

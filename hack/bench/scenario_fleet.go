@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"text/tabwriter"
-	"time"
 )
 
 const (
@@ -16,50 +14,52 @@ const (
 	deletePhase  = "delete"
 )
 
-// fleetResults holds measurements by contender, then by phase.
-type fleetResults map[string]map[string]measurement
+// phases holds one contender's measurements.
+type phases map[string]measurement
 
 // runFleet installs, upgrades and deletes many small releases.
 func runFleet(ctx context.Context, settings settings, out io.Writer) ([]target, error) {
-	results := fleetResults{}
-	for _, name := range settings.contenders {
-		fmt.Fprintf(out, "Measuring %s...\n", name)
-		err := inArena(ctx, settings, name, func(arena *arena, contender contender) (err error) {
-			results[name], err = measureFleet(ctx, arena, contender)
-			return err
-		})
-		if err != nil {
-			return nil, err
+	results, err := race(ctx, settings, settings.contenders, measureFleet)
+	if err != nil {
+		return nil, err
+	}
+	rows := []string{"PHASE\tCONTENDER\tTIME\tVS FLOOR\tREQUESTS/RELEASE\tWRITES/RELEASE\tCPU\tPEAK MEMORY"}
+	for _, phase := range []string{installPhase, upgradePhase, deletePhase, idlePhase} {
+		for _, contender := range settings.contenders {
+			result, ok := results[contender][phase]
+			if !ok {
+				continue
+			}
+			versusFloor, releases := "-", float64(settings.releases)
+			if floor, ok := results[floorName][phase]; ok {
+				versusFloor = fmt.Sprintf("%.2fx", ratio(result.elapsed, floor.elapsed))
+			}
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%.1f s\t%s\t%.1f\t%.1f\t%s", phase, contender, result.elapsed.Seconds(),
+				versusFloor, float64(result.requests)/releases, float64(result.writes)/releases, result.usage))
 		}
 	}
-	return results.targets(), results.print(out, settings)
+	title := fmt.Sprintf("%d releases of seven objects, on %d cores (%s/%s)", settings.releases, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	return fleetTargets(results, settings.releases), printTable(out, title, rows...)
 }
 
-func measureFleet(ctx context.Context, arena *arena, contender contender) (map[string]measurement, error) {
-	releases := make([]string, arena.settings.releases)
-	for i := range releases {
-		releases[i] = fmt.Sprintf("release-%04d", i)
+func measureFleet(ctx context.Context, arena *arena, contender contender) (phases, error) {
+	if err := contender.prepare(ctx, arena.older, arena.newer); err != nil {
+		return nil, err
 	}
-	older, newer := versionLabel+"="+arena.older.version, versionLabel+"="+arena.newer.version
-	phases := []struct {
+	count, footprint := arena.settings.releases, contender.footprint()
+	older, newer := releasesOf(arena.older, "release", count), releasesOf(arena.newer, "release", count)
+	results := phases{}
+	for _, phase := range []struct {
 		name     string
-		work     func(context.Context) error
+		work     func() error
 		selector string // afterwards, this many objects of each kind match it
 		objects  int
 	}{
-		{installPhase, func(ctx context.Context) error { return contender.install(ctx, releases, arena.older) }, older, len(releases)},
-		{idlePhase, func(ctx context.Context) error { return idle(ctx, arena.settings.idle) }, older, len(releases)},
-		{upgradePhase, func(ctx context.Context) error { return contender.upgrade(ctx, releases, arena.newer) }, newer, len(releases)},
-		{deletePhase, func(ctx context.Context) error { return contender.uninstall(ctx, releases) }, versionLabel, 0},
-	}
-
-	footprint := contender.footprint()
-	// The requests of its start are no part of the first phase.
-	if _, err := arena.settledRequests(ctx, footprint.user); err != nil {
-		return nil, err
-	}
-	results := map[string]measurement{}
-	for _, phase := range phases {
+		{installPhase, func() error { return contender.deploy(ctx, older) }, versionLabel + "=" + arena.older.version, count},
+		{idlePhase, func() error { return idle(ctx, arena.settings.idle) }, versionLabel + "=" + arena.older.version, count},
+		{upgradePhase, func() error { return contender.deploy(ctx, newer) }, versionLabel + "=" + arena.newer.version, count},
+		{deletePhase, func() error { return contender.uninstall(ctx, newer) }, versionLabel, 0},
+	} {
 		if phase.name == idlePhase && len(footprint.controllers) == 0 {
 			continue
 		}
@@ -75,58 +75,28 @@ func measureFleet(ctx context.Context, arena *arena, contender contender) (map[s
 	return results, nil
 }
 
-func idle(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (r fleetResults) targets() []target {
-	manager, ok := r[managerName]
+func fleetTargets(results map[string]phases, releases int) []target {
+	manager, ok := results[managerName]
 	if !ok {
 		return nil
 	}
-	var targets []target
-	if ratio, ok := r.timesTheFloor(managerName, installPhase); ok {
-		targets = append(targets, target{"the manager's install, in times the floor", ratio, 3})
+	install := manager[installPhase]
+	targets := []target{
+		atMost(200, "the peak memory of the fleet's install, in MiB", install.usage.memoryMiB),
+		atMost(25, "its requests for each release", float64(install.requests)/float64(releases)),
+		atMost(0, "writes while idle", float64(manager[idlePhase].writes)),
 	}
-	return append(targets,
-		target{"the manager's peak memory in the install, in MiB", manager[installPhase].usage.memoryMiB, 200},
-		target{"the manager's writes while idle", float64(manager[idlePhase].writes), 0},
-	)
-}
-
-func (r fleetResults) timesTheFloor(contender, phase string) (float64, bool) {
-	floor, ok := r[floorName][phase]
-	return r[contender][phase].elapsed.Seconds() / floor.elapsed.Seconds(), ok
-}
-
-func (r fleetResults) print(out io.Writer, settings settings) error {
-	fmt.Fprintf(out, "\n%d releases of seven objects, ten at a time, on %d cores (%s/%s)\n\n",
-		settings.releases, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PHASE\tCONTENDER\tTIME\tVS FLOOR\tREQUESTS/RELEASE\tWRITES/RELEASE\tCPU\tPEAK MEMORY")
-	for _, phase := range []string{installPhase, upgradePhase, deletePhase, idlePhase} {
-		for _, contender := range settings.contenders {
-			result, ok := r[contender][phase]
-			if !ok {
-				continue
-			}
-			versusFloor, usage := "-", "-\t-"
-			if ratio, ok := r.timesTheFloor(contender, phase); ok {
-				versusFloor = fmt.Sprintf("%.2fx", ratio)
-			}
-			if result.usage.memoryMiB > 0 {
-				usage = fmt.Sprintf("%.1f s\t%.0f MiB", result.usage.cpu.Seconds(), result.usage.memoryMiB)
-			}
-			releases := float64(settings.releases)
-			fmt.Fprintf(table, "%s\t%s\t%.1f s\t%s\t%.1f\t%.1f\t%s\n", phase, contender, result.elapsed.Seconds(),
-				versusFloor, float64(result.requests)/releases, float64(result.writes)/releases, usage)
+	if floor, ok := results[floorName]; ok {
+		targets = append(targets, atMost(2.5, "the install, in times the floor", ratio(install.elapsed, floor[installPhase].elapsed)))
+	}
+	if flux, ok := results[fluxName]; ok {
+		faster := func(limit float64, phase string) target {
+			return atLeast(limit, "the "+phase+", in times as fast as Flux's", ratio(flux[phase].elapsed, manager[phase].elapsed))
 		}
+		targets = append(targets, faster(4, installPhase), faster(10, upgradePhase), faster(2, deletePhase),
+			atMost(0.1, "the install's CPU, as a share of Flux's", ratio(install.usage.cpu, flux[installPhase].usage.cpu)),
+			atMost(0.5, "its memory, as a share of Flux's", install.usage.memoryMiB/flux[installPhase].usage.memoryMiB),
+		)
 	}
-	fmt.Fprintln(table)
-	return table.Flush()
+	return targets
 }

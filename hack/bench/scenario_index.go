@@ -8,14 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"sync/atomic"
-	"text/tabwriter"
 	"time"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/watch"
 )
 
 const (
@@ -25,31 +19,23 @@ const (
 	versionsPerChart      = 200
 )
 
-func init() { scenarios["index"] = runIndex }
-
 type indexResult struct {
-	elapsed     time.Duration
-	peak, ready usage
+	measurement
+	ready usage
 }
 
 // runIndex installs the same Operators twice, each time with a new manager: from an archive's URL, and from a large index.
 func runIndex(ctx context.Context, settings settings, out io.Writer) ([]target, error) {
-	if !slices.Contains(settings.contenders, managerName) {
-		return nil, nil
-	}
 	operators := min(settings.releases, indexOperators)
-	var without, with indexResult
-	var downloads atomic.Int32
-	fmt.Fprintln(out, "Measuring a repository index...")
-	err := inArena(ctx, settings, managerName, func(arena *arena, contender contender) (err error) {
-		without, err = measureSource(ctx, arena, contender, operators, func(int) map[string]any { return map[string]any{"chartURL": arena.older.url} })
-		return err
+	without, err := withManager(ctx, settings, func(ctx context.Context, m *manager) (indexResult, error) {
+		return measureSource(ctx, m, ordersFor(releasesOf(m.arena.older, "release", operators), operatorSpec))
 	})
 	if err != nil {
 		return nil, err
 	}
-	err = inArena(ctx, settings, managerName, func(arena *arena, contender contender) (err error) {
-		index := makeIndex(arena.older, operators*indexBytesPerOperator)
+	var downloads atomic.Int32
+	with, err := withManager(ctx, settings, func(ctx context.Context, m *manager) (indexResult, error) {
+		index := makeIndex(m.arena.older, operators*indexBytesPerOperator)
 		const etag = `"1"`
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if w.Header().Set("ETag", etag); r.Header.Get("If-None-Match") != etag {
@@ -58,64 +44,36 @@ func runIndex(ctx context.Context, settings settings, out io.Writer) ([]target, 
 			http.ServeContent(w, r, "index.yaml", time.Time{}, bytes.NewReader(index))
 		}))
 		defer server.Close()
-		with, err = measureSource(ctx, arena, contender, operators, func(i int) map[string]any {
+		var orders []order
+		for i, name := range numbered("release", 0, operators) {
 			// Each has a range of its own, so that they share the index and not just its answer.
-			return map[string]any{"chartURL": server.URL, "chart": "bench", "version": fmt.Sprintf("<2.0.%d", i)}
-		})
-		return err
+			orders = append(orders, order{name, map[string]any{"chartURL": server.URL, "chart": "bench", "version": fmt.Sprintf("<2.0.%d", i), "namespace": namespace}})
+		}
+		return measureSource(ctx, m, orders)
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	fmt.Fprintf(out, "\n%d Operators, and an index of %.1f MB\n\n", operators, float64(operators*indexBytesPerOperator)/1e6)
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SOURCE\tTIME\tCPU\tPEAK MEMORY\tMEMORY WHEN READY")
-	for i, result := range []indexResult{without, with} {
-		fmt.Fprintf(table, "%s\t%.1f s\t%.1f s\t%.0f MiB\t%.0f MiB\n", []string{"archive", "index"}[i],
-			result.elapsed.Seconds(), result.peak.cpu.Seconds(), result.peak.memoryMiB, result.ready.memoryMiB)
+	row := func(source string, r indexResult) string {
+		return fmt.Sprintf("%s\t%.1f s\t%s\t%.0f MiB", source, r.elapsed.Seconds(), r.usage, r.ready.memoryMiB)
 	}
-	fmt.Fprintln(table)
-	return []target{
-		{"downloads of the index", float64(downloads.Load()), 1},
-		{"the memory that the index adds once all are ready, in MiB", with.ready.memoryMiB - without.ready.memoryMiB, 100},
-	}, table.Flush()
+	targets := []target{
+		atMost(1, "downloads of the index", float64(downloads.Load())),
+		atMost(100, "the memory that the index adds once all are ready, in MiB", with.ready.memoryMiB-without.ready.memoryMiB),
+	}
+	title := fmt.Sprintf("%d Operators, and an index of %.1f MB", operators, float64(operators*indexBytesPerOperator)/1e6)
+	return targets, printTable(out, title, "SOURCE\tTIME\tCPU\tPEAK MEMORY\tMEMORY WHEN READY", row("archive", without), row("index", with))
 }
 
-func measureSource(ctx context.Context, arena *arena, contender contender, count int, specOf func(int) map[string]any) (result indexResult, err error) {
-	ctx, cancel := context.WithTimeout(ctx, arena.settings.phaseTimeout)
-	defer cancel()
-	names := make([]string, count)
-	for i := range names {
-		names[i] = fmt.Sprintf("indexed-%02d", i)
-	}
-	operators := arena.admin.Resource(operatorResource)
-	create := func(ctx context.Context, name string) error {
-		operator := &unstructured.Unstructured{}
-		spec := specOf(slices.Index(names, name))
-		spec["namespace"], operator.Object = namespace, map[string]any{"spec": spec}
-		operator.SetGroupVersionKind(operatorResource.GroupVersion().WithKind("Operator"))
-		operator.SetName(name)
-		_, err := operators.Create(ctx, operator, metav1.CreateOptions{})
-		return err
-	}
-	isReady := func(_ watch.EventType, operator *unstructured.Unstructured) (bool, error) {
-		state, _, _ := unstructured.NestedString(operator.Object, "status", "status")
-		if state == "FAILED" {
-			return false, fmt.Errorf("%s failed: %v", operator.GetName(), operator.Object["status"])
-		}
-		return state == "READY", nil
-	}
-
-	processes, started := contender.footprint().controllers, time.Now()
-	if result.peak, err = meter(processes, func() error { return submitAndAwait(ctx, operators, names, create, isReady) }); err != nil {
+func measureSource(ctx context.Context, m *manager, orders []order) (result indexResult, err error) {
+	if result.measurement, err = m.arena.measure(ctx, m.footprint(), func() error { return m.apply(ctx, orders, isReady) }); err != nil {
 		return result, err
 	}
-	result.elapsed = time.Since(started)
-	if result.ready, err = sampleUsage(processes); err != nil {
+	if result.ready, err = sampleUsage(m.footprint().controllers); err != nil {
 		return result, err
 	}
-	return result, arena.expectObjects(ctx, versionLabel, count)
+	return result, m.arena.expectObjects(ctx, versionLabel, len(orders))
 }
 
 // makeIndex lists the chart after many others, whose entries have the size and the unique digests of public ones.

@@ -5,38 +5,57 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
 )
 
+// growth is how many times larger the second of two measurements is.
+const growth = 10
+
 type settings struct {
-	scenarios, contenders        []string
-	releases, instances, checked int
-	managerArgs                  []string
-	idle, phaseTimeout           time.Duration
+	scenarios, contenders                 []string
+	releases, instances, checked, clutter int
+	managerArgs                           []string
+	warmUp, idle, timeout                 time.Duration
+	fluxDir, corpus                       string
 }
 
 func parseSettings(args []string) (settings, error) {
-	var parsed settings
+	parsed := settings{fluxDir: os.Getenv("FLUX_DIR"), corpus: os.Getenv("CHART_CORPUS")}
+	available := []string{floorName, managerName, helmName}
+	if parsed.fluxDir != "" {
+		available = []string{floorName, managerName, fluxName, helmName}
+	}
 	flags := flag.NewFlagSet("bench", flag.ContinueOnError)
 	scenarioList := flags.String("scenarios", strings.Join(slices.Sorted(maps.Keys(scenarios)), ","), "what to measure, separated by commas")
-	contenderList := flags.String("contenders", floorName+","+managerName+","+helmName, "whom to measure, separated by commas")
+	contenderList := flags.String("contenders", strings.Join(available, ","), "whom to measure, separated by commas; flux needs FLUX_DIR")
 	managerArgs := flags.String("manager-args", "", "extra arguments for the manager, separated by spaces")
 	flags.IntVar(&parsed.releases, "releases", 200, "the number of releases")
 	flags.IntVar(&parsed.instances, "instances", 1000, "the smaller number of instances in a composition")
 	flags.IntVar(&parsed.checked, "checked", 5000, "the smaller number of instances in a check of CRD safety")
+	flags.IntVar(&parsed.clutter, "clutter", 10000, "the number of unrelated Secrets and ConfigMaps")
+	flags.DurationVar(&parsed.warmUp, "warm-up", 35*time.Second, "the age of a controller's CRDs when a race starts; the garbage collector looks for new kinds every 30s")
 	flags.DurationVar(&parsed.idle, "idle", 30*time.Second, "how long to watch an idle controller for writes")
-	flags.DurationVar(&parsed.phaseTimeout, "timeout", 15*time.Minute, "the limit for one phase of one contender")
+	flags.DurationVar(&parsed.timeout, "timeout", 20*time.Minute, "the limit for one contender in one scenario")
 	if err := flags.Parse(args); err != nil {
 		return parsed, err
 	}
-	if parsed.releases < 1 || parsed.instances < 1 || parsed.checked < 2 {
-		return parsed, errors.New("-releases and -instances must be at least 1, and -checked at least 2")
-	}
 	parsed.scenarios, parsed.contenders = strings.Split(*scenarioList, ","), strings.Split(*contenderList, ",")
 	parsed.managerArgs = strings.Fields(*managerArgs)
+	switch {
+	case parsed.releases < 1 || parsed.instances < 1 || parsed.checked < 2:
+		return parsed, errors.New("-releases and -instances must be at least 1, and -checked at least 2")
+	case parsed.fluxDir == "" && slices.Contains(parsed.contenders, fluxName):
+		return parsed, errors.New("to measure Flux, set FLUX_DIR to a folder with helm-controller, source-controller and their crds/")
+	}
 	return parsed, errors.Join(checkNames("scenario", parsed.scenarios, scenarios), checkNames("contender", parsed.contenders, contenders))
+}
+
+// controllers gives those of the contenders that run in the cluster.
+func (s settings) controllers() []string {
+	return slices.DeleteFunc(slices.Clone(s.contenders), func(name string) bool { return name != managerName && name != fluxName })
 }
 
 func checkNames[T any](what string, names []string, known map[string]T) error {

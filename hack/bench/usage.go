@@ -23,6 +23,14 @@ type usage struct {
 	memoryMiB float64
 }
 
+// String gives two cells of a table.
+func (u usage) String() string {
+	if u.memoryMiB == 0 {
+		return "-\t-"
+	}
+	return fmt.Sprintf("%.1f s\t%.0f MiB", u.cpu.Seconds(), u.memoryMiB)
+}
+
 // meter runs work, and returns the CPU time that the processes took meanwhile, and their peak memory.
 func meter(roots []int, work func() error) (usage, error) {
 	if len(roots) == 0 {

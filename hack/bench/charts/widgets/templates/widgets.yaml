@@ -16,7 +16,12 @@ spec:
           properties:
             spec:
               type: object
+              {{- if .Values.harmful }}
+              # Every instance loses a field, and breaks a rule.
+              properties: {size: {type: integer, x-kubernetes-validations: [{rule: self > 1}]}}
+              {{- else }}
               properties: {size: {type: integer}, legacy: {type: string}}
+              {{- end }}
             status:
               type: object
               properties:
