@@ -108,7 +108,7 @@ func tidy(ctx context.Context, c *cluster.Cluster, operator *v1.Operator) error 
 				_, err := c.Patch(ctx, ref, own.Encode())
 				errs = append(errs, err)
 			} else {
-				errs = append(errs, c.Delete(ctx, ref, object.UID))
+				errs = append(errs, c.Delete(ctx, ref, cluster.Version{UID: object.UID}))
 			}
 		})
 		errs = append(errs, err)

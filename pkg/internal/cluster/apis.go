@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
 
@@ -53,7 +54,7 @@ func newAPIs(ctx context.Context, c *Cluster, client *discovery.DiscoveryClient)
 		OnChange: func(change Change[LiveCRD]) {
 			a.noteChange()
 			if change.Deleted || change.Old != change.New {
-				c.Operators.WakeUsers(manifest.NewRef(manifest.CRD, "", change.Key.Name))
+				c.Operators.WakeUsers(crd.Ref(change.Key.Name))
 			}
 		},
 	})
@@ -119,6 +120,27 @@ func (a *APIs) Custom(kind schema.GroupKind) bool {
 	resource, _ := a.Catalog().Preferred(kind)
 	_, found := a.CRDs.Get("", resource.GroupResource().String())
 	return found
+}
+
+// Missing gives the first of the CRDs that has gone from the cluster, or nothing.
+func (a *APIs) Missing(uses []crd.Use) string {
+	for _, use := range uses {
+		if _, found := a.CRDs.Get("", use.Name); !found {
+			return use.Name
+		}
+	}
+	return ""
+}
+
+// Unestablished gives the first of the CRDs whose kind cannot be used, or nothing.
+func (a *APIs) Unestablished(uses ...crd.Use) string {
+	for _, use := range uses {
+		live, found := a.CRDs.Get("", use.Name)
+		if _, served := a.Catalog().OfCRD(use.Name); !found || live.Terminating || (!served && !use.Unserved) {
+			return use.Name
+		}
+	}
+	return ""
 }
 
 func (a *APIs) noteChange() {

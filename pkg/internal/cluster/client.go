@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
 )
@@ -98,7 +99,7 @@ func read[T any](ctx context.Context, c *Client, ref manifest.Ref, get func(Reso
 
 // GetCRD reads a whole CRD. It gives nil if there is none.
 func (c *Client) GetCRD(ctx context.Context, name string) (*apiextensionsv1.CustomResourceDefinition, error) {
-	object, err := c.GetWhole(ctx, manifest.NewRef(manifest.CRD, "", name))
+	object, err := c.GetWhole(ctx, crd.Ref(name))
 	if object == nil {
 		return nil, err
 	}
@@ -174,15 +175,24 @@ func (c *Client) Patch(ctx context.Context, ref manifest.Ref, patch []byte) (*me
 	})
 }
 
-// Delete deletes an object, and its dependents in the background. Given a UID, it spares a successor of the same name.
-func (c *Client) Delete(ctx context.Context, ref manifest.Ref, uid types.UID) error {
+// Version is the object, and the state of it, that a write is meant for. An empty field matches any.
+type Version struct {
+	UID             types.UID
+	ResourceVersion string
+}
+
+// Delete deletes an object, and its dependents in the background. It fails with a conflict if the version does not match.
+func (c *Client) Delete(ctx context.Context, ref manifest.Ref, version Version) error {
 	resource, served, err := c.locate(ctx, ref.GroupKind())
 	if !served {
 		return err
 	}
-	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}
-	if uid != "" {
-		options.Preconditions = &metav1.Preconditions{UID: &uid}
+	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: &metav1.Preconditions{}}
+	if version.UID != "" {
+		options.Preconditions.UID = &version.UID
+	}
+	if version.ResourceVersion != "" {
+		options.Preconditions.ResourceVersion = &version.ResourceVersion
 	}
 	return ignoreNotFound(c.partial(resource, ref.Namespace).Delete(ctx, ref.Name, options))
 }

@@ -34,6 +34,9 @@ type Cluster struct {
 	Released   *Released
 	Inputs     *Inputs
 
+	// lifetime ends the watches.
+	lifetime   context.Context
+	wake       Wake
 	config     *rest.Config
 	httpClient *http.Client
 	lastOutage atomic.Pointer[time.Time]
@@ -41,7 +44,7 @@ type Cluster struct {
 
 // New makes the clients. It sends no request: watches start when they are first needed, and end with ctx.
 func New(ctx context.Context, config *rest.Config, wake Wake) (*Cluster, error) {
-	c := &Cluster{}
+	c := &Cluster{lifetime: ctx, wake: wake}
 	c.noteOutage()
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = rest.NoWarnings{}
@@ -74,7 +77,7 @@ func New(ctx context.Context, config *rest.Config, wake Wake) (*Cluster, error) 
 	c.Namespaces = newNamespaces(ctx, c)
 	c.Workloads = newWorkloads(ctx, c, wake)
 	c.Inputs = newInputs(ctx, c)
-	c.Released = &Released{ctx: ctx, cluster: c, wake: wake, watches: map[schema.GroupKind]releasedWatch{}}
+	c.Released = &Released{cluster: c, watches: map[schema.GroupKind]releasedWatch{}}
 	c.apis, c.workloads, c.released = c.APIs, c.Workloads, c.Released
 	return c, nil
 }
@@ -113,7 +116,7 @@ func (d outageDetector) RoundTrip(request *http.Request) (*http.Response, error)
 type Selector struct{ Labels, Fields string }
 
 // WatchMetadata is the source for a view of the metadata of a resource in all namespaces.
-func (c *Client) WatchMetadata(resource schema.GroupVersionResource, selector Selector) cache.ListerWatcher {
+func (c *Client) WatchMetadata(resource schema.GroupVersionResource, selector Selector) cache.ListerWatcherWithContext {
 	client := c.metadata.Resource(resource)
 	return listWatch(client.List, client.Watch, selector)
 }
@@ -122,17 +125,13 @@ func listWatch[L runtime.Object](
 	list func(context.Context, metav1.ListOptions) (L, error),
 	follow func(context.Context, metav1.ListOptions) (watch.Interface, error),
 	selector Selector,
-) cache.ListerWatcher {
+) cache.ListerWatcherWithContext {
 	narrow := func(options metav1.ListOptions) metav1.ListOptions {
 		options.LabelSelector, options.FieldSelector = selector.Labels, selector.Fields
 		return options
 	}
 	return &cache.ListWatch{
 		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			if options.ResourceVersion == "0" {
-				// "0" accepts any past state, and a new leader must see all that the last one wrote.
-				options.ResourceVersion = ""
-			}
 			return list(ctx, narrow(options))
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {

@@ -115,5 +115,5 @@ func (m *Markers) Orphaned(ctx context.Context, operator *v1.Operator) (bool, er
 
 // Delete deletes the Operator's marker.
 func (m *Markers) Delete(ctx context.Context, operator *v1.Operator) error {
-	return m.cluster.Delete(ctx, markerRef(operator), "")
+	return m.cluster.Delete(ctx, markerRef(operator), Version{})
 }

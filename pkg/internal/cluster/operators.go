@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/source"
@@ -69,7 +70,7 @@ func references(operator *v1.Operator) []string {
 		terms = append(terms, manifest.NewRef(manifest.Namespace, "", namespace).String())
 	}
 	for _, name := range operator.Status.CustomResourceDefinitions {
-		terms = append(terms, manifest.NewRef(manifest.CRD, "", name).String())
+		terms = append(terms, crd.Ref(name).String())
 	}
 	for _, name := range operator.Spec.DependsOn {
 		terms = append(terms, dependencyTerm(name))

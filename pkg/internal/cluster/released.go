@@ -8,8 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -24,15 +22,16 @@ const briefPatience = 2 * time.Second
 type Mark struct {
 	// Fields is a hash of the fields that the manager holds, and 0 if it holds none. Whoever changes or removes one
 	// of them takes it from the manager, so the hash changes with drift, and not with the object's status.
-	Fields  uint64
-	Version string
+	Fields uint64
+	Version
 
-	operator string
+	operator  string
+	untouched bool
 }
 
 // MarkOf gives the mark of an object.
 func MarkOf(object metav1.Object) Mark {
-	mark := Mark{Version: object.GetResourceVersion(), operator: operatorOf(object)}
+	mark := Mark{Version: Version{object.GetUID(), object.GetResourceVersion()}, operator: operatorOf(object), untouched: ownership.Untouched(object)}
 	if held := ownership.AppliedFields(object); held != nil {
 		hash := fnv.New64a()
 		_, _ = hash.Write(held)
@@ -43,10 +42,7 @@ func MarkOf(object metav1.Object) Mark {
 
 // Released watches the metadata of released objects, one watch for each kind in use.
 type Released struct {
-	// ctx ends the watches.
-	ctx     context.Context
 	cluster *Cluster
-	wake    Wake
 
 	mu      sync.Mutex
 	watches map[schema.GroupKind]releasedWatch
@@ -76,13 +72,35 @@ func (r *Released) Mark(ctx context.Context, ref manifest.Ref) (Mark, error) {
 	return mark, err
 }
 
+// Untouched gives the version of an object if a running watch shows it as the Operator's, and ownership.Untouched.
+// The watch may lag, so a write that relies on this must insist on the version.
+func (r *Released) Untouched(ref manifest.Ref, operator string) *Version {
+	var mark Mark
+	if view, isWorkload := r.cluster.Workloads.views[ref.GroupKind()]; isWorkload {
+		workload, _ := view.Get(ref.Namespace, ref.Name)
+		mark = workload.mark
+	} else if view := r.running(ref.GroupKind()); view != nil {
+		mark, _ = view.Get(ref.Namespace, ref.Name)
+	}
+	if !mark.untouched || mark.operator != operator {
+		return nil
+	}
+	return &mark.Version
+}
+
+func (r *Released) running(kind schema.GroupKind) *View[metav1.Object, Mark] {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.watches[kind].View
+}
+
 func (r *Released) watch(resource Resource) *View[metav1.Object, Mark] {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if known, found := r.watches[resource.Kind]; found {
 		return known.View
 	}
-	ctx, stop := context.WithCancel(r.ctx)
+	ctx, stop := context.WithCancel(r.cluster.lifetime)
 	view := NewView(ctx, ViewOptions[metav1.Object, Mark]{
 		Name:     resource.GroupResource().String(),
 		Source:   r.cluster.WatchMetadata(resource.GroupVersionResource, Selector{Labels: v1.OperatorLabel}),
@@ -96,18 +114,15 @@ func (r *Released) watch(resource Resource) *View[metav1.Object, Mark] {
 // changed wakes the Operator if an object may have drifted, or may have been put right.
 func (r *Released) changed(old, now Mark, deleted bool) {
 	if old.Fields != 0 && (deleted || old.Fields != now.Fields) {
-		r.wake(old.operator)
+		r.cluster.wake(old.operator)
 	} else if operator, found := r.cluster.Operators.Get("", now.operator); found && meta.IsStatusConditionTrue(operator.Status.Conditions, v1.ConditionDrifted) {
-		r.wake(now.operator)
+		r.cluster.wake(now.operator)
 	}
 }
 
 func (r *Released) remember(kind schema.GroupKind, written metav1.Object) {
-	r.mu.Lock()
-	known, found := r.watches[kind]
-	r.mu.Unlock()
-	if found {
-		known.Remember(written)
+	if view := r.running(kind); view != nil {
+		view.Remember(written)
 	}
 }
 
@@ -120,35 +135,8 @@ func (r *Released) dropUnserved(catalog *Catalog) {
 			known.stop()
 			delete(r.watches, kind)
 			for _, mark := range known.All() {
-				r.wake(mark.operator)
+				r.cluster.wake(mark.operator)
 			}
 		}
 	}
-}
-
-// Subject is the watch of one object that spec.readyWhen names.
-type Subject struct {
-	view *View[*unstructured.Unstructured, *unstructured.Unstructured]
-	ref  manifest.Ref
-	// Stop ends the watch.
-	Stop context.CancelFunc
-}
-
-// Follow watches one whole object, and wakes the Operator whenever it changes.
-func (r *Released) Follow(resource Resource, ref manifest.Ref, operator string) *Subject {
-	ctx, stop := context.WithCancel(r.ctx)
-	client := r.cluster.Dynamic(resource, ref.Namespace)
-	return &Subject{ref: ref, Stop: stop, view: NewView(ctx, ViewOptions[*unstructured.Unstructured, *unstructured.Unstructured]{
-		Name:     ref.String(),
-		Source:   listWatch(client.List, client.Watch, Selector{Fields: fields.OneTermEqualSelector("metadata.name", ref.Name).String()}),
-		Trim:     func(object *unstructured.Unstructured) *unstructured.Unstructured { return object },
-		OnChange: func(Change[*unstructured.Unstructured]) { r.wake(operator) },
-	})}
-}
-
-// Get gives the object, or nil if there is none. It is shared: do not change it.
-func (s *Subject) Get(ctx context.Context) (*unstructured.Unstructured, error) {
-	err := s.view.Sync(ctx)
-	object, _ := s.view.Get(s.ref.Namespace, s.ref.Name)
-	return object, err
 }

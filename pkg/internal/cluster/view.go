@@ -20,7 +20,7 @@ const syncPatience = 10 * time.Second
 // ViewOptions describe a view of objects of type O, of which a T is kept.
 type ViewOptions[O metav1.Object, T any] struct {
 	Name   string
-	Source cache.ListerWatcher
+	Source cache.ListerWatcherWithContext
 	// Trim gives what is kept of an object.
 	Trim func(O) T
 	// Index, if set, gives the terms under which Find finds a value.
@@ -67,7 +67,8 @@ func NewView[O metav1.Object, T any](ctx context.Context, options ViewOptions[O,
 		index:   map[string]sets.Set[types.NamespacedName]{},
 	}
 	view.start = sync.OnceFunc(func() {
-		reflector := cache.NewReflectorWithOptions(options.Source, nil, viewStore[O, T]{view}, cache.ReflectorOptions{
+		store := viewStore[O, T]{view}
+		reflector := cache.NewReflectorWithOptions(store.source(), nil, store, cache.ReflectorOptions{
 			Name: options.Name, TypeDescription: options.Name,
 			// The default grows to a minute, for which the manager would stay blind after an outage.
 			Backoff: &wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: 10, Cap: 4 * time.Second},

@@ -1,8 +1,6 @@
 package cluster
 
 import (
-	"fmt"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -16,11 +14,11 @@ func (s viewStore[O, T]) Delete(item any) error { return s.observe(item, true) }
 func (s viewStore[O, T]) Resync() error         { return nil }
 
 func (s viewStore[O, T]) observe(item any, deleted bool) error {
-	object, ok := item.(O)
-	if !ok {
-		return fmt.Errorf("the watch of %s gave a %T", s.options.Name, item)
+	object, err := s.trim(item)
+	if err != nil {
+		return err
 	}
-	key, next := keyOf(object), s.entryOf(object)
+	key, next := keyOf(object), object.entry
 
 	s.mu.Lock()
 	known := s.entries[key]
@@ -40,11 +38,11 @@ func (s viewStore[O, T]) observe(item any, deleted bool) error {
 func (s viewStore[O, T]) Replace(items []any, resourceVersion string) error {
 	listed := make(map[types.NamespacedName]entry[T], len(items))
 	for _, item := range items {
-		object, ok := item.(O)
-		if !ok {
-			return fmt.Errorf("the list of %s gave a %T", s.options.Name, item)
+		object, err := s.trim(item)
+		if err != nil {
+			return err
 		}
-		listed[keyOf(object)] = s.entryOf(object)
+		listed[keyOf(object)] = object.entry
 	}
 
 	var changes []Change[T]

@@ -78,6 +78,22 @@ func (w *Workloads) Get(ctx context.Context, ref manifest.Ref) (workload Workloa
 	return workload, found, nil
 }
 
+// FallingShort gives those of the workloads that do not meet the standard.
+func (w *Workloads) FallingShort(ctx context.Context, workloads manifest.Inventory, standard func(readiness.State) bool) (readiness.Shortfalls, error) {
+	var lacking readiness.Shortfalls
+	for _, item := range workloads {
+		switch workload, found, err := w.Get(ctx, item.Ref); {
+		case err != nil:
+			return nil, err
+		case !found:
+			lacking = append(lacking, readiness.Shortfall{Ref: item.Ref, Detail: "it is missing"})
+		case !standard(workload.State):
+			lacking = append(lacking, readiness.Shortfall{Ref: item.Ref, Detail: workload.Detail})
+		}
+	}
+	return lacking, nil
+}
+
 // Ended gives the last state of a Job or Pod that was deleted a short while ago.
 func (w *Workloads) Ended(uid types.UID) (workload Workload, found bool) {
 	cached, _ := w.ended.Get(uid)

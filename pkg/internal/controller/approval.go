@@ -8,6 +8,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/forecast"
 )
 
 // planned says when a pending plan has to be made again. Its ID stays the same while the cluster around it changes.
@@ -27,7 +28,7 @@ func (p *pass) awaitApproval(ctx context.Context, seen *observation) error {
 	if p.operator.Spec.Approval != v1.ApprovalManual {
 		return nil
 	}
-	id, err := p.release.PlanID(ctx, seen.inputs.Digests)
+	id, err := forecast.ID(ctx, p.release, seen.inputs.Digests)
 	if err != nil || p.operator.Annotations[v1.ApproveAnnotation] == id {
 		return err
 	}
@@ -36,7 +37,7 @@ func (p *pass) awaitApproval(ctx context.Context, seen *observation) error {
 		if err != nil {
 			return err
 		}
-		made, refusals, err := p.release.Plan(ctx, inputs)
+		made, refusals, err := forecast.Plan(ctx, p.release, inputs)
 		if err != nil {
 			return err
 		}

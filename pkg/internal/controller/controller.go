@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
@@ -21,6 +20,7 @@ import (
 	eventsource "sigs.k8s.io/controller-runtime/pkg/source"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/agent"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
 	"github.com/operatormanager/operator-manager/pkg/internal/journal"
 	"github.com/operatormanager/operator-manager/pkg/internal/metrics"
@@ -52,6 +52,8 @@ type reconciler struct {
 	events  *eventSink
 	journal *journal.Journal
 	queue   atomic.Pointer[queue]
+	// defaultPolicy is for Operators that name no deletion policy.
+	defaultPolicy v1.DeletionPolicy
 
 	mu       sync.Mutex
 	memories map[string]*memory
@@ -59,7 +61,7 @@ type reconciler struct {
 
 // Add adds the controller to the manager. It watches and writes only while the manager leads, and ends with ctx.
 func Add(ctx context.Context, mgr manager.Manager, options Options) error {
-	r := &reconciler{memories: map[string]*memory{}, journal: options.Journal}
+	r := &reconciler{memories: map[string]*memory{}, journal: options.Journal, defaultPolicy: options.DefaultDeletionPolicy}
 	var err error
 	if r.cluster, err = cluster.New(ctx, options.Config, r.wake); err != nil {
 		return err
@@ -69,11 +71,8 @@ func Add(ctx context.Context, mgr manager.Manager, options Options) error {
 	r.records = record.NewStore(ctx, r.cluster)
 	r.sources = source.NewReader(ctx, source.Options{Objects: r.cluster.Inputs, Settings: options.Sources, Wake: r.wake, Fetched: metrics.Fetched})
 	r.engine = release.NewEngine(release.Options{
-		Cluster: r.cluster, Records: r.records, Renderer: options.Renderer, DefaultDeletionPolicy: options.DefaultDeletionPolicy,
-		Rendered: metrics.Rendered, Applied: metrics.Applied,
-		Warn: func(operator *v1.Operator, reason, message string) {
-			r.events.send(operator, corev1.EventTypeWarning, reason, message)
-		},
+		Shared:   agent.Shared{Cluster: r.cluster, Records: r.records, SendWarning: r.events.warn},
+		Renderer: options.Renderer, Rendered: metrics.Rendered, Applied: metrics.Applied,
 	})
 
 	operators, err := controller.New("operator", mgr, controller.Options{

@@ -70,7 +70,7 @@ func (p *pass) awaitTurn(ctx context.Context, policy v1.DeletionPolicy) error {
 	}
 	if len(turn.Remaining) > 0 {
 		// The rest of the set need not wait for this one, unless they may have to finalize its instances.
-		has, err := p.release.HasInstances(ctx, policy)
+		has, err := p.uninstall.HasInstances(ctx)
 		if p.setCleared(err == nil && !has, turn); err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ func (p *pass) awaitTurn(ctx context.Context, policy v1.DeletionPolicy) error {
 	if p.deletingSince.IsZero() {
 		p.deletingSince = time.Now()
 	}
-	err := p.release.ClearInstances(ctx, policy)
+	err := p.uninstall.ClearInstances(ctx)
 	if p.setCleared(err == nil, turn); err != nil {
 		return err
 	}

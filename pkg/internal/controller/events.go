@@ -43,6 +43,10 @@ func (s *eventSink) send(operator *v1.Operator, eventType, reason, message strin
 	}
 }
 
+func (s *eventSink) warn(operator *v1.Operator, reason, message string) {
+	s.send(operator, corev1.EventTypeWarning, reason, message)
+}
+
 // Start sends Events until ctx ends.
 func (s *eventSink) Start(ctx context.Context) error {
 	for {

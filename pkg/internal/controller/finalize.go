@@ -13,9 +13,11 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
-	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
-	"github.com/operatormanager/operator-manager/pkg/internal/release"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/source"
+	"github.com/operatormanager/operator-manager/pkg/internal/steps"
+	"github.com/operatormanager/operator-manager/pkg/internal/teardown"
+	"github.com/operatormanager/operator-manager/pkg/internal/uninstall"
 )
 
 // errFinalized ends the pass that let the Operator go.
@@ -24,7 +26,7 @@ var errFinalized = errors.New("the Operator is finalized")
 // finalize carries out the deletion policy, and then releases the finalizer.
 func (p *pass) finalize(ctx context.Context) error {
 	// When the Operator CRD is deleted, every Operator looks deleted too. Only a live read can rule that out.
-	own, err := p.cluster.Get(ctx, manifest.NewRef(manifest.CRD, "", cluster.OperatorCRD))
+	own, err := p.cluster.Get(ctx, crd.Ref(cluster.OperatorCRD))
 	if err != nil {
 		return err
 	}
@@ -32,7 +34,7 @@ func (p *pass) finalize(ctx context.Context) error {
 	if err := p.noteOrphaning(ctx); err != nil {
 		return err
 	}
-	policy := p.engine.DeletionPolicy(p.operator)
+	policy := teardown.Policy(p.operator, p.defaultPolicy)
 
 	p.renewRound(v1.Round{Generation: p.operator.Generation})
 	switch {
@@ -44,30 +46,40 @@ func (p *pass) finalize(ctx context.Context) error {
 		return errReported
 	}
 	if merged, err := p.sources.Values(ctx, source.Request{Operator: p.operator}); err == nil {
-		p.release.Conceal(merged.Secrets)
+		p.release.ValueSecrets = merged.Secrets
 	}
-	outcome := fmt.Sprintf("Deleted under the policy %s.", policy)
-	if successor := p.release.Successor(); successor != nil && !allLeave {
-		outcome, err = fmt.Sprintf("Deleted, and Operator %s has inherited the release.", successor.Name), p.release.Bequeath(ctx, successor)
-	} else if err = p.awaitTurn(ctx, policy); err == nil {
-		err = p.release.Uninstall(ctx, policy, !allLeave)
-	}
+	outcome, err := p.takeDown(ctx, policy, allLeave)
 	if err != nil {
 		return p.asDeletion(err)
 	}
 	return p.letGo(ctx, outcome)
 }
 
+// takeDown passes the release on, or uninstalls it, and says which.
+func (p *pass) takeDown(ctx context.Context, policy v1.DeletionPolicy, allLeave bool) (outcome string, err error) {
+	if p.uninstall == nil {
+		p.uninstall = uninstall.New(p.release, p.defaultPolicy)
+	}
+	if successor := p.uninstall.Successor(); successor != nil && !allLeave {
+		return fmt.Sprintf("Deleted, and Operator %s has inherited the release.", successor.Name), p.uninstall.Bequeath(ctx, successor)
+	}
+	return fmt.Sprintf("Deleted under the policy %s.", policy), steps.InOrder(
+		func() error { return p.uninstall.Prepare(ctx, policy) },
+		func() error { return p.awaitTurn(ctx, policy) },
+		func() error { return p.uninstall.Run(ctx, !allLeave) },
+	)
+}
+
 // noteOrphaning puts on the Operator what its marker says, because the marker goes before the Operator does.
 func (p *pass) noteOrphaning(ctx context.Context) error {
-	if p.operator.Annotations[release.OrphanedAnnotation] == string(p.operator.UID) {
+	if p.operator.Annotations[teardown.OrphanedAnnotation] == string(p.operator.UID) {
 		return nil
 	}
 	orphaned, err := p.cluster.Markers.Orphaned(ctx, p.operator)
 	if err != nil || !orphaned {
 		return err
 	}
-	return p.patch(ctx, cluster.MetadataPatch{Annotations: map[string]string{release.OrphanedAnnotation: string(p.operator.UID)}})
+	return p.patch(ctx, cluster.MetadataPatch{Annotations: map[string]string{teardown.OrphanedAnnotation: string(p.operator.UID)}})
 }
 
 // asDeletion gives a wait the reason that it has during a deletion.

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
-	"github.com/operatormanager/operator-manager/pkg/internal/record"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/release"
 	"github.com/operatormanager/operator-manager/pkg/internal/source"
 )
@@ -31,7 +29,7 @@ func (p *pass) readInputs(ctx context.Context, forAttempt bool) (inputs, error) 
 		}
 	}
 	if valuesErr == nil {
-		p.release.Conceal(merged.Secrets)
+		p.release.ValueSecrets = merged.Secrets
 	}
 
 	switch gone := unavailable(chartErr, valuesErr); {
@@ -43,18 +41,9 @@ func (p *pass) readInputs(ctx context.Context, forAttempt bool) (inputs, error) 
 	if !chart.Expires.IsZero() {
 		p.wakeBy(chart.Expires)
 	}
-	digests := record.InputsOf(&p.operator.Spec)
+	digests := checkpoint.InputsOf(&p.operator.Spec)
 	digests.Chart, digests.Values = chart.Digest, merged.Digest
 	return inputs{Inputs: release.Inputs{Digests: digests, Archive: chart.Archive, Values: merged.JSON}, problem: cmp.Or(valuesErr, chartErr)}, nil
-}
-
-// credentialsRound identifies the source's credentials in the status, so that rotating them ends a backoff at once.
-func (p *pass) credentialsRound(ctx context.Context, salt types.UID) (string, error) {
-	digest, err := p.sources.Credentials(ctx, p.operator)
-	if digest == "" {
-		return "", err
-	}
-	return record.Fingerprint(string(salt) + digest), nil
 }
 
 func unavailable(errs ...error) *cause.Cause {

@@ -9,14 +9,19 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
-	"github.com/operatormanager/operator-manager/pkg/internal/record"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
+	"github.com/operatormanager/operator-manager/pkg/internal/driftwatch"
 	"github.com/operatormanager/operator-manager/pkg/internal/release"
+	"github.com/operatormanager/operator-manager/pkg/internal/uninstall"
 )
 
 // memory is what the process keeps of an Operator between passes. Losing it costs requests, and nothing else.
 type memory struct {
 	uid     types.UID
 	release *release.Release
+	drift   *driftwatch.Watch
+	// uninstall is made when the deletion begins.
+	uninstall *uninstall.Uninstall
 
 	// generation and retry are those for which freshAfter was last moved.
 	generation int64
@@ -27,7 +32,7 @@ type memory struct {
 	waitingSince time.Time
 	// blocker is the cause that last kept an attempt from starting, with the inputs blocked.
 	blocker *cause.Cause
-	blocked record.Inputs
+	blocked checkpoint.Inputs
 	// planned is what status.pendingPlan was last made from.
 	planned planned
 
@@ -57,6 +62,7 @@ func (r *reconciler) recall(ctx context.Context, name string) (*v1.Operator, *me
 	}
 	if m == nil {
 		m = &memory{uid: operator.UID, release: r.engine.NewRelease(operator)}
+		m.drift = driftwatch.New(m.release.Ledger)
 		r.memories[name] = m
 	}
 	m.release.Update(operator)

@@ -15,13 +15,8 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/retry"
 	"github.com/operatormanager/operator-manager/pkg/internal/status"
-)
-
-// A wait that no watch ends is polled at a quarter of its age, within these bounds.
-const (
-	minPoll = 100 * time.Millisecond
-	maxPoll = 5 * time.Second
 )
 
 // report writes the result of a pass into the status, and says when the next pass is due.
@@ -65,7 +60,7 @@ func (p *pass) schedule(c *cause.Cause) {
 		p.wakeBy(next.Time)
 	}
 	if cause.ClassOf(status.Ready(p.status.OperatorStatus).Reason) == cause.NeedsPerson {
-		p.wakeBy(time.Now().Add(maxPoll))
+		p.wakeBy(time.Now().Add(retry.MaxPoll))
 	}
 	if c == nil || !c.Polled {
 		p.waitingSince = time.Time{}
@@ -74,14 +69,14 @@ func (p *pass) schedule(c *cause.Cause) {
 	if p.waitingSince.IsZero() {
 		p.waitingSince = time.Now()
 	}
-	p.wakeBy(time.Now().Add(min(max(time.Since(p.waitingSince)/4, minPoll), maxPoll)))
+	p.wakeBy(time.Now().Add(retry.Poll(time.Since(p.waitingSince))))
 }
 
 // tryAgain handles an error that is not the release's fault. A lost race is nothing to log as an error.
 func (p *pass) tryAgain(ctx context.Context, err error) (reconcile.Result, error) {
 	if errors.Is(err, cluster.ErrStale) || errors.Is(err, context.Canceled) || cluster.Conflicts(err) || apierrors.IsNotFound(err) {
 		log.FromContext(ctx).V(1).Info("Trying again", "cause", err)
-		return reconcile.Result{RequeueAfter: minPoll, Priority: new(0)}, nil
+		return reconcile.Result{RequeueAfter: retry.MinPoll, Priority: new(0)}, nil
 	}
 	return reconcile.Result{}, errors.New(p.release.Message(cause.New("", "%v", err)))
 }
@@ -107,18 +102,16 @@ func (p *pass) flush(ctx context.Context) error {
 
 // announce logs each change of state and each failure, and sends it as an Event.
 func (p *pass) announce(ctx context.Context, before, after *v1.OperatorStatus) {
-	was, is := status.Ready(before), status.Ready(after)
-	if before.Status == after.Status && was.Reason == is.Reason && before.Attempts >= after.Attempts && before.Revision == after.Revision &&
-		(after.PendingPlan == nil || was.Message == is.Message) {
+	if !status.Changed(before, after) {
 		return
 	}
-	eventType := corev1.EventTypeNormal
-	if class := cause.ClassOf(is.Reason); class.Failed() || class == cause.Degraded || is.Reason == v1.ReasonDeletionBlocked {
+	is, eventType := status.Ready(after), corev1.EventTypeNormal
+	if status.Alarming(is.Reason) {
 		eventType = corev1.EventTypeWarning
 	}
 	p.events.send(p.operator, eventType, is.Reason, is.Message)
 	if exhausted := status.Exhausted(after); exhausted != "" {
-		p.events.send(p.operator, corev1.EventTypeWarning, v1.ReasonRetriesExhausted, exhausted)
+		p.events.warn(p.operator, v1.ReasonRetriesExhausted, exhausted)
 	}
 	log.FromContext(ctx).Info("Operator changed state", "status", after.Status, "reason", is.Reason, "message", is.Message, "attempts", after.Attempts)
 }

@@ -13,8 +13,10 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/driftwatch"
 	"github.com/operatormanager/operator-manager/pkg/internal/lifecycle"
 	"github.com/operatormanager/operator-manager/pkg/internal/release"
+	"github.com/operatormanager/operator-manager/pkg/internal/retry"
 )
 
 // protect gives the Operator its marker and its finalizer, before anything else is written. It returns the marker's UID.
@@ -110,7 +112,11 @@ func (p *pass) stop(ctx context.Context, seen *observation) error {
 }
 
 func (p *pass) repair(ctx context.Context, seen *observation) error {
-	return p.expire(p.release.Repair(ctx, seen.head, seen.summary, func() (release.Inputs, error) { return p.attemptInputs(ctx, seen) }))
+	err := p.release.Repair(ctx, seen.head, seen.summary, func() (release.Inputs, error) { return p.attemptInputs(ctx, seen) })
+	if err == nil {
+		p.drift = driftwatch.New(p.release.Ledger)
+	}
+	return p.expire(err)
 }
 
 func (p *pass) monitor(ctx context.Context, seen *observation) error {
@@ -143,10 +149,10 @@ func (p *pass) tend(ctx context.Context, seen *observation, result error) error 
 		p.status.ClearDrift()
 		return result
 	}
-	switch left, err := p.release.Tend(ctx, seen.head, seen.summary); {
+	switch left, err := p.drift.Tend(ctx, seen.head, seen.summary); {
 	case errors.Is(err, context.DeadlineExceeded):
 		// A kind that cannot be watched must not keep the rest of the status from being reported.
-		p.wakeBy(time.Now().Add(maxPoll))
+		p.wakeBy(time.Now().Add(retry.MaxPoll))
 	case err != nil:
 		return err
 	case len(left) == 0:
@@ -160,4 +166,13 @@ func (p *pass) tend(ctx context.Context, seen *observation, result error) error 
 			"%s. To restore all, give the annotation %s a new value; to allow a change, list it in spec.driftIgnore.", cause.List(left), v1.RetryAnnotation)))
 	}
 	return result
+}
+
+// expire turns a polled wait that has lasted past the timeout into a failure. It is for waits that no record times.
+func (p *pass) expire(err error) error {
+	c := cause.From(err)
+	if c != nil && c.Class() == cause.Waiting && c.Polled && !p.waitingSince.IsZero() && time.Now().After(p.release.Deadline(p.waitingSince)) {
+		return p.release.TimedOut(c, "")
+	}
+	return err
 }

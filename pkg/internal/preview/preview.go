@@ -12,14 +12,18 @@ import (
 	"k8s.io/client-go/rest"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/agent"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
+	"github.com/operatormanager/operator-manager/pkg/internal/forecast"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
 	"github.com/operatormanager/operator-manager/pkg/internal/release"
 	"github.com/operatormanager/operator-manager/pkg/internal/render"
 	"github.com/operatormanager/operator-manager/pkg/internal/source"
+	"github.com/operatormanager/operator-manager/pkg/internal/uninstall"
 )
 
 // renderTimeout is longer than the manager's, since a person can interrupt.
@@ -31,9 +35,11 @@ type Session struct {
 	// Staged are ConfigMaps and Secrets that are about to be applied. They stand in for the cluster's.
 	Staged map[manifest.Ref]map[string][]byte
 
-	engine  *release.Engine
-	sources *source.Reader
-	fetched chan struct{}
+	records  *record.Store
+	renderer *render.Pool
+	engine   *release.Engine
+	sources  *source.Reader
+	fetched  chan struct{}
 }
 
 // Open reads the cluster's Operators and APIs. This program must serve render.WorkerArgument.
@@ -47,9 +53,10 @@ func Open(ctx context.Context, config *rest.Config) (*Session, error) {
 		return nil, err
 	}
 	untimed := func(time.Duration) {}
+	s.records, s.renderer = record.NewStore(ctx, s.Cluster), render.NewPool(program, 1, renderTimeout)
 	s.engine = release.NewEngine(release.Options{
-		Cluster: s.Cluster, Records: record.NewStore(ctx, s.Cluster), Renderer: render.NewPool(program, 1, renderTimeout),
-		DefaultDeletionPolicy: v1.DeletionDelete, Rendered: untimed, Applied: untimed, Warn: func(*v1.Operator, string, string) {},
+		Shared:   agent.Shared{Cluster: s.Cluster, Records: s.records, SendWarning: func(*v1.Operator, string, string) {}},
+		Renderer: s.renderer, Rendered: untimed, Applied: untimed,
 	})
 	s.sources = source.NewReader(ctx, source.Options{Objects: s, Fetched: untimed, Wake: func(string) {
 		select {
@@ -61,7 +68,7 @@ func Open(ctx context.Context, config *rest.Config) (*Session, error) {
 }
 
 // Close ends the render workers.
-func (s *Session) Close() { s.engine.Renderer.Close() }
+func (s *Session) Close() { s.renderer.Close() }
 
 // Read is source.Objects.
 func (s *Session) Read(ctx context.Context, ref manifest.Ref, _ bool) (map[string][]byte, error) {
@@ -91,23 +98,23 @@ func (s *Session) Plan(ctx context.Context, operator *v1.Operator, options Optio
 	if err != nil {
 		return nil, err
 	}
-	r.Conceal(merged.Secrets)
+	r.ValueSecrets = merged.Secrets
 	chart, err := s.chart(ctx, request, options.Chart)
 	if err != nil {
 		return nil, err
 	}
-	inputs := release.Inputs{Digests: record.InputsOf(&operator.Spec), Archive: chart.Archive, Values: merged.JSON}
+	inputs := release.Inputs{Digests: checkpoint.InputsOf(&operator.Spec), Archive: chart.Archive, Values: merged.JSON}
 	inputs.Digests.Chart, inputs.Digests.Values = chart.Digest, merged.Digest
 
-	if current, err := r.Current(ctx, inputs.Digests); err != nil {
+	if current, err := forecast.Current(ctx, r, inputs.Digests); err != nil {
 		return nil, err
 	} else if current {
-		return r.Standing(ctx, options.Drift)
+		return forecast.Standing(ctx, r, options.Drift)
 	}
 	if err := r.CompileRequirements(); err != nil {
 		return nil, err
 	}
-	made, _, err := r.Plan(ctx, inputs)
+	made, _, err := forecast.Plan(ctx, r, inputs)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +175,7 @@ func (s *Session) Deletion(ctx context.Context, operator *v1.Operator) (*plan.De
 	if err != nil {
 		return nil, err
 	}
-	deletion, err := r.PlanDeletion(ctx)
+	deletion, err := uninstall.New(r, v1.DeletionDelete).Foresee(ctx)
 	return deletion, spelled(r, err)
 }
 
@@ -178,7 +185,7 @@ func (s *Session) Notes(ctx context.Context, operator *v1.Operator) (string, err
 	if err != nil {
 		return "", err
 	}
-	notes, err := r.Notes(ctx)
+	notes, err := forecast.Notes(ctx, r)
 	return notes, spelled(r, err)
 }
 
@@ -188,7 +195,7 @@ func (s *Session) release(ctx context.Context, operator *v1.Operator) (*release.
 	if operator.Spec.Adopt {
 		namespace = ""
 	}
-	return s.engine.NewRelease(operator), s.engine.Records.Snapshot(ctx, namespace)
+	return s.engine.NewRelease(operator), s.records.Snapshot(ctx, namespace)
 }
 
 // spelled gives a cause its message, which as an error it keeps to itself.

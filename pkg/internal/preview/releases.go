@@ -11,12 +11,11 @@ import (
 
 // HelmReleases gives the newest record of each release in a namespace, or in all, that no Operator asks for.
 func (s *Session) HelmReleases(ctx context.Context, namespace string) ([]record.Head, error) {
-	records := s.engine.Records
-	if err := records.Snapshot(ctx, namespace); err != nil {
+	if err := s.records.Snapshot(ctx, namespace); err != nil {
 		return nil, err
 	}
-	heads := slices.DeleteFunc(records.All(), func(head record.Head) bool {
-		return head.UID != records.History(head.Namespace, head.Release).Latest().UID || head.Status == record.Uninstalled ||
+	heads := slices.DeleteFunc(s.records.All(), func(head record.Head) bool {
+		return head.UID != s.records.History(head.Namespace, head.Release).Latest().UID || head.Status == record.Uninstalled ||
 			len(s.Cluster.Operators.OfRelease(head.Namespace, head.Release)) > 0
 	})
 	slices.SortFunc(heads, func(a, b record.Head) int {
@@ -27,9 +26,9 @@ func (s *Session) HelmReleases(ctx context.Context, namespace string) ([]record.
 
 // Running gives the revision that runs of a release which HelmReleases has listed.
 func (s *Session) Running(ctx context.Context, head record.Head) (*record.Revision, error) {
-	good, found := s.engine.Records.History(head.Namespace, head.Release).LastGood()
+	good, found := s.records.History(head.Namespace, head.Release).LastGood()
 	if !found {
 		return nil, errors.New("it was never deployed")
 	}
-	return s.engine.Records.Load(ctx, good)
+	return s.records.Load(ctx, good)
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
 
@@ -27,86 +28,23 @@ type Status = release.Status
 
 // The states that the manager writes or tells apart.
 const (
-	PendingInstall  = release.StatusPendingInstall
-	PendingUpgrade  = release.StatusPendingUpgrade
-	PendingRollback = release.StatusPendingRollback
-	Deployed        = release.StatusDeployed
-	Failed          = release.StatusFailed
-	Superseded      = release.StatusSuperseded
-	Uninstalling    = release.StatusUninstalling
-	Uninstalled     = release.StatusUninstalled
+	Deployed     = release.StatusDeployed
+	Failed       = release.StatusFailed
+	Superseded   = release.StatusSuperseded
+	Uninstalling = release.StatusUninstalling
+	Uninstalled  = release.StatusUninstalled
 )
 
-// Phase is the step that an attempt has reached.
-type Phase string
-
-// The phases of an attempt, in order.
-const (
-	PhasePreHooks     Phase = "PreHooks"
-	PhaseObjects      Phase = "Objects"
-	PhaseReadiness    Phase = "Readiness"
-	PhasePostHooks    Phase = "PostHooks"
-	PhaseRequirements Phase = "Requirements"
-	PhaseTests        Phase = "Tests"
-	PhaseCleanUp      Phase = "CleanUp"
-	PhaseMigration    Phase = "Migration"
-)
-
-// Inputs are digests of what a revision was made from. They decide on an upgrade, which comparing renders could not.
-type Inputs struct {
-	// Spec covers the fields that say where the chart and the values are. While it is the same, a source
-	// that has gone can be taken to be unchanged.
-	Spec   string `json:"spec"`
-	Chart  string `json:"chart"`
-	Values string `json:"values"`
-	// Options covers the other fields that change what is rendered.
-	Options string `json:"options"`
-}
-
-// Satisfy says whether a revision made from these inputs is what is wanted. A wanted digest is empty if it is not known.
-func (i Inputs) Satisfy(wanted Inputs) bool {
-	same := func(had, want string) bool { return had == want || (want == "" && i.Spec == wanted.Spec) }
-	return i.Options == wanted.Options && same(i.Chart, wanted.Chart) && same(i.Values, wanted.Values)
-}
-
-// Progress says how far an attempt got, so that another process can go on with it.
-type Progress struct {
-	Format   int       `json:"format"`
-	Operator types.UID `json:"operator"`
-	Inputs   Inputs    `json:"inputs"`
-	Action   v1.Action `json:"action"`
-	Started  time.Time `json:"started"`
-	Phase    Phase     `json:"phase"`
-	// HooksDone counts the finished hooks of the phase.
-	HooksDone int `json:"hooksDone,omitempty"`
-	// Cursor is where a migration goes on.
-	Cursor Cursor `json:"cursor,omitzero"`
-	// Undoes is set for a rollback.
-	Undoes *Undone `json:"undoes,omitempty"`
-	// Signature sums up the fields that the manager held once it had applied the objects.
-	Signature uint64 `json:"signature,string,omitempty"`
-	// Repairing is set while a deployed revision is applied again.
-	Repairing bool `json:"repairing,omitempty"`
-
-	Ended time.Time `json:"ended,omitzero"`
-	// Reason is set for a failure, and not for an attempt that was stopped.
-	Reason  string `json:"reason,omitempty"`
-	Message string `json:"message,omitempty"`
-}
-
-// Cursor is a page among the instances of a CRD.
-type Cursor struct {
-	CRD  string `json:"crd"`
-	Page string `json:"page"`
-}
-
-// Undone is the failed upgrade that a rollback follows.
-type Undone struct {
-	Inputs  Inputs `json:"inputs"`
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-	// To is the revision that is brought back.
-	To int `json:"to"`
+// Pending gives the state of a revision while the action is under way.
+func Pending(action v1.Action) Status {
+	switch action {
+	case v1.ActionInstall:
+		return release.StatusPendingInstall
+	case v1.ActionRollback:
+		return release.StatusPendingRollback
+	default:
+		return release.StatusPendingUpgrade
+	}
 }
 
 // Head is what is known of a record without decoding it.
@@ -119,7 +57,7 @@ type Head struct {
 	Operator string
 	Modified time.Time
 	// Progress is nil unless the manager was the last to write the record. It is shared: do not change it.
-	Progress *Progress
+	Progress *checkpoint.Progress
 	UID      types.UID
 
 	resourceVersion string
@@ -136,7 +74,7 @@ func headOf(secret metav1.Object) Head {
 	if seconds, err := strconv.ParseInt(labels["modifiedAt"], 10, 64); err == nil {
 		head.Modified = time.Unix(seconds, 0)
 	}
-	var progress Progress
+	var progress checkpoint.Progress
 	if json.Unmarshal([]byte(secret.GetAnnotations()[progressAnnotation]), &progress) == nil {
 		head.Progress = &progress
 	}
@@ -151,7 +89,15 @@ func (h Head) Ref() manifest.Ref {
 // InFlight says whether whoever wrote the record had not finished.
 func (h Head) InFlight() bool { return h.Status.IsPending() || h.Status == Uninstalling }
 
-func (p Progress) encode() string {
+// BusyUntil is when a person's Helm command that is writing the record is taken to have died. It is zero if there is none.
+func (h Head) BusyUntil(timeout time.Duration) time.Time {
+	if h.Progress != nil || !h.InFlight() {
+		return time.Time{}
+	}
+	return h.Modified.Add(timeout)
+}
+
+func encodeProgress(p checkpoint.Progress) string {
 	p.Format = format
 	encoded, _ := json.Marshal(p) // Strings, numbers and present times always encode.
 	return string(encoded)

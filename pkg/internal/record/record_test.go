@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
@@ -26,9 +27,9 @@ func historyOf(statuses ...Status) History {
 func TestLastGood(t *testing.T) {
 	for want, history := range map[int]History{
 		0: historyOf(Superseded, Uninstalled, Failed),
-		1: historyOf(Deployed, Failed, PendingUpgrade),
+		1: historyOf(Deployed, Failed, Pending(v1.ActionUpgrade)),
 		2: historyOf(Deployed, Deployed),
-		3: historyOf(Superseded, Failed, Superseded, PendingUpgrade),
+		3: historyOf(Superseded, Failed, Superseded, Pending(v1.ActionUpgrade)),
 	} {
 		good, _ := history.LastGood()
 		assert.Equal(t, want, good.Revision)
@@ -42,12 +43,12 @@ func TestSurplusSparesTheLastGood(t *testing.T) {
 }
 
 func TestSatisfy(t *testing.T) {
-	had := Inputs{Spec: "s", Chart: "c", Values: "v", Options: "o"}
-	assert.True(t, had.Satisfy(Inputs{Spec: "moved", Chart: "c", Values: "v", Options: "o"}))
-	assert.True(t, had.Satisfy(Inputs{Spec: "s", Options: "o"}), "a source that has gone is unchanged")
-	assert.False(t, had.Satisfy(Inputs{Spec: "moved", Values: "v", Options: "o"}))
-	assert.False(t, had.Satisfy(Inputs{Spec: "s", Values: "edited", Options: "o"}))
-	assert.False(t, had.Satisfy(Inputs{Spec: "s", Chart: "c", Values: "v", Options: "other"}))
+	had := checkpoint.Inputs{Spec: "s", Chart: "c", Values: "v", Options: "o"}
+	assert.True(t, had.Satisfy(checkpoint.Inputs{Spec: "moved", Chart: "c", Values: "v", Options: "o"}))
+	assert.True(t, had.Satisfy(checkpoint.Inputs{Spec: "s", Options: "o"}), "a source that has gone is unchanged")
+	assert.False(t, had.Satisfy(checkpoint.Inputs{Spec: "moved", Values: "v", Options: "o"}))
+	assert.False(t, had.Satisfy(checkpoint.Inputs{Spec: "s", Values: "edited", Options: "o"}))
+	assert.False(t, had.Satisfy(checkpoint.Inputs{Spec: "s", Chart: "c", Values: "v", Options: "other"}))
 }
 
 // TestFormat1 holds what released managers have stored. Its text must never change.
@@ -57,9 +58,12 @@ func TestFormat1(t *testing.T) {
 		`"cursor":{"crd":"a.b","page":"p"},"undoes":{"inputs":{"chart":"d"},"reason":"Timeout","message":"m","to":1},"signature":"7","repairing":true,` +
 		`"ended":"2030-01-01T00:00:00Z","reason":"HookFailed","message":"n"}`}})
 	at := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	assert.Equal(t, &Progress{
-		Format: 1, Operator: "uid", Inputs: Inputs{"s", "c", "v", "o"}, Action: v1.ActionRollback, Started: at, Phase: PhasePostHooks, HooksDone: 2,
-		Cursor: Cursor{"a.b", "p"}, Undoes: &Undone{Inputs{Chart: "d"}, "Timeout", "m", 1}, Signature: 7, Repairing: true, Ended: at, Reason: "HookFailed", Message: "n",
+	assert.Equal(t, &checkpoint.Progress{
+		Format: 1, Operator: "uid", Inputs: checkpoint.Inputs{Spec: "s", Chart: "c", Values: "v", Options: "o"},
+		Action: v1.ActionRollback, Started: at, Phase: checkpoint.PhasePostHooks, HooksDone: 2,
+		Cursor:    checkpoint.Cursor{CRD: "a.b", Page: "p"},
+		Undoes:    &checkpoint.Undone{Inputs: checkpoint.Inputs{Chart: "d"}, Reason: "Timeout", Message: "m", To: 1},
+		Signature: 7, Repairing: true, Ended: at, Reason: "HookFailed", Message: "n",
 	}, head.Progress)
 
 	note := strconv.Quote(`{"format":1,"revision":3,"inputs":{"chart":"c"},"crds":[{"name":"a.b","keep":true,"unserved":true}],` +
@@ -67,7 +71,7 @@ func TestFormat1(t *testing.T) {
 	revision, err := Parse([]byte(`{"info":{},"chart":{"metadata":{"annotations":{"operatorcontroller.kubeplus/note":` + note + `}}}}`))
 	require.NoError(t, err)
 	assert.Equal(t, Note{
-		Format: 1, Revision: 3, Inputs: Inputs{Chart: "c"}, CRDs: []crd.Use{{Name: "a.b", Keep: true, Unserved: true}},
+		Format: 1, Revision: 3, Inputs: checkpoint.Inputs{Chart: "c"}, CRDs: []crd.Use{{Name: "a.b", Keep: true, Unserved: true}},
 		Retire:    []crd.Retirement{{Name: "a.b", Storage: "v3", Drop: []string{"v1"}, Unserve: []string{"v2"}}},
 		Leftovers: manifest.Inventory{{Ref: manifest.Ref{Group: "g", Kind: "K", Namespace: "n", Name: "x"}, Keep: true, Hook: true, Aggregated: true}},
 	}, revision.Note)

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 )
@@ -27,9 +28,9 @@ const noteAnnotation = v1.Group + "/note"
 type Note struct {
 	Format int `json:"format"`
 	// Revision tells the manager's record from the copy that `helm rollback` makes of it.
-	Revision int       `json:"revision"`
-	Inputs   Inputs    `json:"inputs"`
-	CRDs     []crd.Use `json:"crds,omitempty"`
+	Revision int               `json:"revision"`
+	Inputs   checkpoint.Inputs `json:"inputs"`
+	CRDs     []crd.Use         `json:"crds,omitempty"`
 	// Retire is what is done to CRDs once the revision is healthy.
 	Retire []crd.Retirement `json:"retire,omitempty"`
 	// Leftovers are the objects of earlier revisions that this one lacks, and that may still exist.

@@ -105,7 +105,7 @@ func (s *Store) Write(ctx context.Context, head Head, revision *Revision, descri
 		Data: map[string][]byte{dataKey: stored},
 	}
 	if head.Progress != nil {
-		secret.Annotations = map[string]string{progressAnnotation: head.Progress.encode()}
+		secret.Annotations = map[string]string{progressAnnotation: encodeProgress(*head.Progress)}
 	}
 	secrets := s.cluster.Core.Secrets(head.Namespace)
 	if head.UID == "" {
@@ -122,7 +122,7 @@ func (s *Store) Write(ctx context.Context, head Head, revision *Revision, descri
 
 // SaveProgress stores the head's progress alone, without encoding the release again.
 func (s *Store) SaveProgress(ctx context.Context, head Head) (Head, error) {
-	patch := cluster.MetadataPatch{ResourceVersion: head.resourceVersion, Annotations: map[string]string{progressAnnotation: head.Progress.encode()}}
+	patch := cluster.MetadataPatch{ResourceVersion: head.resourceVersion, Annotations: map[string]string{progressAnnotation: encodeProgress(*head.Progress)}}
 	secret, err := s.cluster.Patch(ctx, head.Ref(), patch.Encode())
 	if secret == nil {
 		return head, cmp.Or(err, cluster.ErrStale)
@@ -133,7 +133,7 @@ func (s *Store) SaveProgress(ctx context.Context, head Head) (Head, error) {
 
 // Delete deletes a record.
 func (s *Store) Delete(ctx context.Context, head Head) error {
-	if err := s.cluster.Delete(ctx, head.Ref(), head.UID); err != nil {
+	if err := s.cluster.Delete(ctx, head.Ref(), cluster.Version{UID: head.UID}); err != nil {
 		return err
 	}
 	s.heads.Forget(head.Namespace, head.Ref().Name, head.UID)

@@ -6,24 +6,27 @@ import (
 	"fmt"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/agent"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/ledger"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
+	"github.com/operatormanager/operator-manager/pkg/internal/steps"
 )
 
 // attempt is a revision on its way into the cluster, or out of it.
 type attempt struct {
 	*Release
-	*content
+	*ledger.Content
 	head record.Head
 	// progress may be ahead of the record. Only what must not be done twice is saved at once.
-	progress record.Progress
+	progress checkpoint.Progress
 
-	// live is what the checks have just read. It is dropped at the first wait.
-	live map[manifest.Ref]*metav1.PartialObjectMetadata
+	// sightings are what the checks have just seen. They are dropped at the first wait.
+	sightings map[manifest.Ref]agent.Sighting
 	// applied holds the fields of each applied object, as its mark has them.
 	applied map[manifest.Ref]uint64
 	running runningHook
@@ -31,8 +34,8 @@ type attempt struct {
 	awaited manifest.Ref
 }
 
-func (r *Release) newAttempt(loaded *content, head record.Head, progress record.Progress) *attempt {
-	return &attempt{Release: r, content: loaded, head: head, progress: progress, applied: map[manifest.Ref]uint64{}}
+func (r *Release) newAttempt(loaded *ledger.Content, head record.Head, progress checkpoint.Progress) *attempt {
+	return &attempt{Release: r, Content: loaded, head: head, progress: progress, applied: map[manifest.Ref]uint64{}}
 }
 
 // resume gives the attempt of a record that has progress, from memory if it is there.
@@ -41,11 +44,11 @@ func (r *Release) resume(ctx context.Context, head record.Head) (*attempt, error
 		a.head = head
 		return a, nil
 	}
-	loaded, err := r.load(ctx, head)
+	loaded, err := r.Load(ctx, head)
 	if err != nil {
 		return nil, err
 	}
-	r.chartSecrets = manifest.SecretValues(loaded.all()...)
+	r.ChartSecrets = manifest.SecretValues(loaded.All()...)
 	r.attempt = r.newAttempt(loaded, head, *head.Progress)
 	return r.attempt, nil
 }
@@ -58,7 +61,7 @@ func (r *Release) Advance(ctx context.Context, head record.Head) error {
 		return err
 	}
 	err = a.run(ctx)
-	a.live = nil
+	a.sightings = nil
 
 	c := cause.From(err)
 	switch {
@@ -88,21 +91,21 @@ func (a *attempt) describe() string {
 func (a *attempt) run(ctx context.Context) error {
 	a.awaited = manifest.Ref{}
 	before, after := record.HookEvents(a.progress.Action)
-	return inOrder(
+	return steps.InOrder(
 		a.awaitCRDs,
-		a.phase(record.PhasePreHooks, record.PhaseObjects, func() error { return a.runHooks(ctx, before, record.PhaseObjects) }),
-		a.phase(record.PhaseObjects, record.PhaseReadiness, func() error { return a.applyObjects(ctx) }),
-		a.phase(record.PhaseReadiness, record.PhasePostHooks, func() error { return a.awaitWorkloads(ctx) }),
-		a.phase(record.PhasePostHooks, record.PhaseRequirements, func() error { return a.runHooks(ctx, after, record.PhaseRequirements) }),
-		a.phase(record.PhaseRequirements, record.PhaseTests, func() error { return a.awaitRequirements(ctx) }),
-		a.phase(record.PhaseTests, record.PhaseCleanUp, func() error { return a.runTests(ctx) }),
+		a.phase(checkpoint.PhasePreHooks, checkpoint.PhaseObjects, func() error { return a.runHooks(ctx, before, checkpoint.PhaseObjects) }),
+		a.phase(checkpoint.PhaseObjects, checkpoint.PhaseReadiness, func() error { return a.applyObjects(ctx) }),
+		a.phase(checkpoint.PhaseReadiness, checkpoint.PhasePostHooks, func() error { return a.awaitWorkloads(ctx) }),
+		a.phase(checkpoint.PhasePostHooks, checkpoint.PhaseRequirements, func() error { return a.runHooks(ctx, after, checkpoint.PhaseRequirements) }),
+		a.phase(checkpoint.PhaseRequirements, checkpoint.PhaseTests, func() error { return a.awaitRequirements(ctx) }),
+		a.phase(checkpoint.PhaseTests, checkpoint.PhaseCleanUp, func() error { return a.runTests(ctx) }),
 		func() error { return a.prune(ctx) },
 		func() error { return a.retire(ctx) },
 	)
 }
 
 // phase makes a step that runs only in its phase, and leads on to the next.
-func (a *attempt) phase(in, next record.Phase, step func() error) func() error {
+func (a *attempt) phase(in, next checkpoint.Phase, step func() error) func() error {
 	return func() error {
 		if a.progress.Phase != in {
 			return nil
@@ -119,54 +122,25 @@ func (a *attempt) runTests(ctx context.Context) error {
 	if a.progress.Action == v1.ActionRollback {
 		return nil
 	}
-	return a.runHooks(ctx, record.TestEvent, record.PhaseCleanUp)
+	return a.runHooks(ctx, record.TestEvent, checkpoint.PhaseCleanUp)
 }
 
 func (a *attempt) awaitCRDs() error {
-	if name := a.unestablished(a.revision.Note.CRDs); name != "" {
-		a.awaited = crdRef(name)
+	if name := a.Cluster.APIs.Unestablished(a.Revision.Note.CRDs...); name != "" {
+		a.awaited = crd.Ref(name)
 		return cause.Await("%s to be established.", a.awaited)
 	}
 	// A resumed attempt may have been parsed before the scope of its new kinds was known.
-	for _, object := range a.all() {
-		a.place(object, nil)
-	}
+	a.Place(a.Content, nil)
 	return nil
-}
-
-func (a *attempt) awaitWorkloads(ctx context.Context) error {
-	lacking, err := a.unready(ctx, a.summaryOfContent().workloads(), rolledOut)
-	if err != nil || len(lacking) == 0 {
-		return err
-	}
-	a.awaited = lacking[0].Ref
-	return cause.Await("%v.", lacking)
-}
-
-func (a *attempt) summaryOfContent() *Summary { return a.summarize(a.head, a.content) }
-
-// prune deletes what earlier revisions had and this one lacks. Data holders and hooks stay until the Operator goes.
-func (a *attempt) prune(ctx context.Context) error {
-	note := &a.revision.Note
-	leftovers := note.Leftovers.Without(a.inventory())
-	stays := func(item manifest.Item) bool { return item.HoldsData() || item.Hook }
-	dropped := leftovers.Where(func(item manifest.Item) bool { return !stays(item) })
-	err := inParallel(dropped, func(item manifest.Item) error {
-		_, err := a.remove(ctx, item, v1.ReasonApplyFailed)
-		return err
-	})
-	if err == nil {
-		note.Leftovers = leftovers.Where(stays)
-	}
-	return err
 }
 
 // TimedOut turns a wait that took too long into a failure. trouble, if any, is what is wrong underneath.
 func (r *Release) TimedOut(wait *cause.Cause, trouble string) *cause.Cause {
 	if trouble != "" {
-		return cause.New(v1.ReasonTimeout, "Timed out after %s. %v; %v. Correct that, or raise spec.timeout.", r.operator.Spec.Timeout.Duration, wait, errors.New(trouble))
+		return cause.New(v1.ReasonTimeout, "Timed out after %s. %v; %v. Correct that, or raise spec.timeout.", r.Operator.Spec.Timeout.Duration, wait, errors.New(trouble))
 	}
-	return cause.New(v1.ReasonTimeout, "Timed out after %s. %v. Look at it with `kubectl describe`, or raise spec.timeout.", r.operator.Spec.Timeout.Duration, wait)
+	return cause.New(v1.ReasonTimeout, "Timed out after %s. %v. Look at it with `kubectl describe`, or raise spec.timeout.", r.Operator.Spec.Timeout.Duration, wait)
 }
 
 // StopPending ends the attempt under way, if any, where it is. That is no failure, and it frees the release for
@@ -190,12 +164,16 @@ func (r *Release) Reopen(ctx context.Context, head record.Head) error {
 		return err
 	}
 	a.progress.Started, a.progress.Ended, a.progress.Reason, a.progress.Message = time.Now(), time.Time{}, "", ""
-	return a.write(ctx, pendingStatus(a.progress.Action), string(a.progress.Action)+" under way")
+	return a.writePending(ctx)
+}
+
+func (a *attempt) writePending(ctx context.Context) error {
+	return a.write(ctx, record.Pending(a.progress.Action), string(a.progress.Action)+" under way")
 }
 
 func (a *attempt) end(ctx context.Context, status record.Status, reason, message string) error {
 	// Whether the write arrives or not, the next pass starts from the record.
-	defer a.Close()
+	defer a.dropAttempt()
 	a.progress.Ended, a.progress.Reason, a.progress.Message = time.Now(), reason, message
 	return a.write(ctx, status, message)
 }
@@ -204,12 +182,12 @@ func (a *attempt) end(ctx context.Context, status record.Status, reason, message
 func (a *attempt) write(ctx context.Context, status record.Status, description string) error {
 	head := a.head
 	head.Status, head.Progress = status, new(a.progress)
-	written, err := a.Records.Write(ctx, head, a.revision, description)
+	written, err := a.Records.Write(ctx, head, a.Revision, description)
 	if err != nil {
 		return err
 	}
 	a.head = written
-	a.summaryOfContent()
+	a.Summarize(a.head, a.Content)
 	return nil
 }
 

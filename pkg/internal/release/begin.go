@@ -2,14 +2,14 @@ package release
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
-	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
+	"github.com/operatormanager/operator-manager/pkg/internal/steps"
 )
 
 // quickObjects is the size of a chart that is applied so quickly that announcing it would only cost a write.
@@ -24,92 +24,45 @@ type Announce func(chart v1.ChartInfo, crds []string) error
 func (r *Release) Begin(ctx context.Context, inputs Inputs, announce Announce) (err error) {
 	defer func() {
 		if err != nil {
-			r.Close()
+			r.dropAttempt()
 		}
 	}()
 	if err := r.checkRelease(); err != nil {
 		return err
 	}
-	d, err := r.render(ctx, inputs)
+	d, err := r.Render(ctx, inputs)
 	if err != nil {
 		return err
 	}
 	announceDraft := func() error {
-		if len(d.crds) == 0 && len(d.objects) <= quickObjects {
+		if len(d.CRDs) == 0 && len(d.Objects) <= quickObjects {
 			return nil
 		}
-		return announce(d.revision.Chart(), crd.Names(d.revision.Note.CRDs))
+		return announce(d.Revision.Chart(), crd.Names(d.Revision.Note.CRDs))
 	}
 
 	err = r.check(ctx, d)
-	if c := cause.From(err); c != nil && c.Reason == v1.ReasonMissingAPI && d.action == v1.ActionInstall && len(d.missingCRDs()) > 0 {
+	if c := cause.From(err); c != nil && c.Reason == v1.ReasonMissingAPI && d.Action == v1.ActionInstall && len(d.missingCRDs()) > 0 {
 		// Another chart may be waiting for these kinds, just as this one waits for its.
-		if err := inOrder(announceDraft, func() error { return r.writeCRDs(ctx, d, d.missingCRDs()) }); err != nil {
+		if err := steps.InOrder(announceDraft, func() error { return r.writeCRDs(ctx, d, d.missingCRDs()) }); err != nil {
 			return err
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return inOrder(
+	return steps.InOrder(
 		announceDraft,
 		func() error { return r.warnOfHarm(d) },
-		func() error { return r.adoptRecords(ctx) },
-		func() error { return r.writeCRDs(ctx, d, d.crds) },
-		func() error { return r.createNamespace(ctx, d.content) },
+		func() error { return r.Adopt(ctx) },
+		func() error { return r.writeCRDs(ctx, d, d.CRDs) },
+		func() error { return r.CreateNamespace(ctx, d.Objects) },
 		func() error { return r.record(ctx, d) },
 	)
 }
 
-// check makes every check that needs no write. A missing API is reported after a conflict, since it lets CRDs be created.
-func (r *Release) check(ctx context.Context, d *draft) error {
-	if err := r.planCRDs(ctx, d); err != nil {
-		return err
-	}
-	unserved := r.checkAPIs(ctx, d)
-	if unserved != nil && !cause.Is(unserved, cause.Pending) {
-		return unserved
-	}
-	return inOrder(r.checks(ctx, d, func() error { return unserved })...)
-}
-
-// checks are those that follow planCRDs, in order.
-func (r *Release) checks(ctx context.Context, d *draft, checkAPIs func() error) []func() error {
-	return []func() error{
-		func() error { return r.checkNamespaces(d.namespaces(r.operator.Spec.Namespace)...) },
-		func() error { return r.carryLeftovers(ctx, d) },
-		d.revision.Fit,
-		func() error { return r.checkOwnership(ctx, d) },
-		checkAPIs,
-		func() error { return r.judgeCRDs(ctx, d) },
-		func() error { return r.enforceSafety(d) },
-	}
-}
-
-// namespaces gives those that the draft writes to or holds.
-func (d *draft) namespaces(release string) []string {
-	inventory := d.inventory()
-	names := inventory.Namespaces(release)
-	for _, item := range inventory {
-		if item.GroupKind() == manifest.Namespace {
-			names = append(names, item.Name)
-		}
-	}
-	return names
-}
-
-func (d *draft) missingCRDs() []crd.Definition {
-	return slices.DeleteFunc(slices.Clone(d.crds), func(c crd.Definition) bool { return d.crdActions[c.Name] != crd.Create })
-}
-
-func (r *Release) carryLeftovers(ctx context.Context, d *draft) error {
-	earlier, err := r.everything(ctx, d.history)
-	d.revision.Note.Leftovers = earlier.Without(d.inventory())
-	return err
-}
-
 // record stores the draft as the pending revision, and makes it the attempt under way.
-func (r *Release) record(ctx context.Context, d *draft) error {
+func (r *Release) record(ctx context.Context, d *Draft) error {
 	for _, surplus := range d.history.Surplus() {
 		if err := r.Records.Delete(ctx, surplus); err != nil {
 			return err
@@ -118,28 +71,19 @@ func (r *Release) record(ctx context.Context, d *draft) error {
 	now := time.Now()
 	first := now
 	if len(d.history) > 0 {
-		first = r.operator.CreationTimestamp.Time
+		first = r.Operator.CreationTimestamp.Time
 	}
-	d.revision.SetDeployTimes(first, now)
+	d.Revision.SetDeployTimes(first, now)
 
-	a := r.newAttempt(d.content, record.Head{
-		Namespace: r.operator.Spec.Namespace, Release: r.operator.ReleaseName(), Revision: d.revision.Number(), Operator: r.operator.Name,
-	}, record.Progress{Operator: r.operator.UID, Inputs: d.revision.Note.Inputs, Action: d.action, Undoes: d.undoes, Started: now, Phase: record.PhasePreHooks})
-	a.live = d.live
-	if err := a.write(ctx, pendingStatus(d.action), string(d.action)+" under way"); err != nil {
+	a := r.newAttempt(d.Content, record.Head{
+		Namespace: r.Operator.Spec.Namespace, Release: r.Operator.ReleaseName(), Revision: d.Revision.Number(), Operator: r.Operator.Name,
+	}, checkpoint.Progress{
+		Operator: r.Operator.UID, Inputs: d.Revision.Note.Inputs, Action: d.Action, Undoes: d.undoes, Started: now, Phase: checkpoint.PhasePreHooks,
+	})
+	a.sightings = d.sightings
+	if err := a.writePending(ctx); err != nil {
 		return err
 	}
 	r.attempt = a
 	return nil
-}
-
-func pendingStatus(action v1.Action) record.Status {
-	switch action {
-	case v1.ActionInstall:
-		return record.PendingInstall
-	case v1.ActionRollback:
-		return record.PendingRollback
-	default:
-		return record.PendingUpgrade
-	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,40 +12,38 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
-	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
+	"github.com/operatormanager/operator-manager/pkg/internal/steps"
 )
 
 // eventCRDDiffers is the reason of the warning about a CRD in use that is not as the chart has it.
 const eventCRDDiffers = "CRDDiffers"
 
-func crdRef(name string) manifest.Ref { return manifest.NewRef(manifest.CRD, "", name) }
-
 // planCRDs decides what to do with each of the draft's CRDs.
-func (r *Release) planCRDs(ctx context.Context, d *draft) error {
-	var mu sync.Mutex
-	d.crdActions = map[string]crd.Action{}
-	return inParallel(d.crds, func(definition crd.Definition) error {
-		action, _, err := r.decideCRD(ctx, definition.Name, d.revision.Chart())
-		mu.Lock()
-		defer mu.Unlock()
-		d.crdActions[definition.Name] = action
-		return err
+func (r *Release) planCRDs(ctx context.Context, d *Draft) error {
+	actions, err := steps.Map(d.CRDs, func(definition crd.Definition) (crd.Action, error) {
+		action, _, err := r.decideCRD(ctx, definition.Name, d.Revision.Chart())
+		return action, err
 	})
+	d.CRDActions = map[string]crd.Action{}
+	for i, definition := range d.CRDs {
+		d.CRDActions[definition.Name] = actions[i]
+	}
+	return err
 }
 
 func (r *Release) decideCRD(ctx context.Context, name string, chart v1.ChartInfo) (crd.Action, *metav1.PartialObjectMetadata, error) {
-	live, err := r.client.Get(ctx, crdRef(name))
+	live, err := r.Client.Get(ctx, crd.Ref(name))
 	switch {
 	case err != nil:
-		return 0, nil, cluster.Explain(err, v1.ReasonApplyFailed, "read", crdRef(name))
+		return 0, nil, cluster.Explain(err, v1.ReasonApplyFailed, "read", crd.Ref(name))
 	case live == nil:
 		return crd.Create, nil, nil
 	case live.DeletionTimestamp != nil:
-		return 0, nil, cause.Poll("%s, which is being deleted, to go. Its instances may be stuck on their finalizers.", crdRef(name))
+		return 0, nil, cause.Poll("%s, which is being deleted, to go. Its instances may be stuck on their finalizers.", crd.Ref(name))
 	}
 	r.Cluster.APIs.CRDs.Remember(live)
-	return crd.Decide(live, r.holds(live) || r.mayAdopt(live) || r.abandoned(live), chart), live, nil
+	return crd.Decide(live, r.Claimant().Keeps(live) || r.Claimant().MayAdopt(live) || r.abandoned(live), chart), live, nil
 }
 
 // abandoned says whether the CRD's writer has moved on to a chart without it, as when CRDs move to a chart of their own.
@@ -56,35 +53,30 @@ func (r *Release) abandoned(live metav1.Object) bool {
 }
 
 // writeCRDs creates and upgrades those of the CRDs that the Operator writes, and warns of others that differ.
-func (r *Release) writeCRDs(ctx context.Context, d *draft, definitions []crd.Definition) error {
-	var (
-		mu        sync.Mutex
-		differing []string
-	)
-	err := inParallel(definitions, func(definition crd.Definition) error {
-		writer, err := r.writeCRD(ctx, definition, d.revision.Chart(), d.transitions[definition.Name])
+func (r *Release) writeCRDs(ctx context.Context, d *Draft, definitions []crd.Definition) error {
+	differing, err := steps.Map(definitions, func(definition crd.Definition) (string, error) {
+		writer, err := r.writeCRD(ctx, definition, d.Revision.Chart(), d.transitions[definition.Name])
 		if err != nil || writer == "" {
-			return err
+			return "", err
 		}
-		live, err := r.client.GetCRD(ctx, definition.Name)
-		if live != nil && definition.Differs(live) {
-			mu.Lock()
-			defer mu.Unlock()
-			differing = append(differing, fmt.Sprintf("%s (written by %s)", definition.Name, writer))
+		live, err := r.Client.GetCRD(ctx, definition.Name)
+		if live == nil || !definition.Differs(live) {
+			return "", err
 		}
-		return err
+		return fmt.Sprintf("%s (written by %s)", definition.Name, writer), nil
 	})
+	differing = slices.DeleteFunc(differing, func(name string) bool { return name == "" })
 	slices.Sort(differing)
 	for names := range slices.Chunk(differing, 3) {
-		r.warn(eventCRDDiffers, "These CRDs are used as they are, and differ from the chart's: %s.", cause.List(names))
+		r.Warn(eventCRDDiffers, "These CRDs are used as they are, and differ from the chart's: %s.", cause.List(names))
 	}
 	return err
 }
 
 // writeCRD writes a CRD, or says who does.
 func (r *Release) writeCRD(ctx context.Context, definition crd.Definition, chart v1.ChartInfo, transition crd.Transition) (otherWriter string, err error) {
-	r.crdLocks.LockKey(definition.Name)
-	defer func() { _ = r.crdLocks.UnlockKey(definition.Name) }()
+	r.engine.crdLocks.LockKey(definition.Name)
+	defer func() { _ = r.engine.crdLocks.UnlockKey(definition.Name) }()
 
 	action, live, err := r.decideCRD(ctx, definition.Name, chart)
 	switch {
@@ -95,38 +87,19 @@ func (r *Release) writeCRD(ctx context.Context, definition crd.Definition, chart
 	case action == crd.Share:
 		return ownership.HolderOf(live).String(), nil
 	}
-	object, err := definition.Object(r.owner(), chart)
+	object, err := definition.Object(r.Owner(), chart)
 	if err != nil {
 		return "", err
 	}
 	if err := transition.Shape(object); err != nil {
 		return "", err
 	}
-	written, err := r.apply(ctx, object, live)
+	written, err := r.Apply(ctx, object, live)
 	if err != nil {
 		return "", err
 	}
 	r.Cluster.APIs.CRDs.Remember(written)
 	return "", nil
-}
-
-// MissesCRD says whether one of the revision's CRDs has gone from the cluster.
-func (r *Release) MissesCRD(summary *Summary) bool {
-	return slices.ContainsFunc(summary.Note.CRDs, func(use crd.Use) bool {
-		_, found := r.Cluster.APIs.CRDs.Get("", use.Name)
-		return !found
-	})
-}
-
-// unestablished gives the first of the CRDs whose kind cannot be used, or nothing.
-func (r *Release) unestablished(uses []crd.Use) string {
-	for _, use := range uses {
-		live, found := r.Cluster.APIs.CRDs.Get("", use.Name)
-		if _, served := r.Cluster.APIs.Catalog().OfCRD(use.Name); !found || live.Terminating || (!served && !use.Unserved) {
-			return use.Name
-		}
-	}
-	return ""
 }
 
 // crdTrouble says why a CRD is not established.

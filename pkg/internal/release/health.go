@@ -3,51 +3,51 @@ package release
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/ledger"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/readiness"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
 )
 
-// shortfall is a workload that is not as it should be.
-type shortfall struct {
-	manifest.Ref
-	detail string
-}
-
-// shortfalls is an error so that messages mask it: details quote the cluster.
-type shortfalls []shortfall
-
-func (s shortfall) String() string { return fmt.Sprintf("%s (%s)", s.Ref, s.detail) }
-func (s shortfalls) Error() string { return cause.List(s) }
-
 func rolledOut(state readiness.State) bool { return state.RolledOut }
 func available(state readiness.State) bool { return state.Available }
 
 // unready gives the workloads that fall short of the standard, unless the spec does not wait for them.
-func (r *Release) unready(ctx context.Context, workloads manifest.Inventory, standard func(readiness.State) bool) (shortfalls, error) {
-	if !*r.operator.Spec.Wait {
+func (r *Release) unready(ctx context.Context, summary *ledger.Summary, standard func(readiness.State) bool) (readiness.Shortfalls, error) {
+	if !*r.Operator.Spec.Wait {
 		return nil, nil
 	}
-	return r.fallingShort(ctx, workloads, standard)
+	return r.Cluster.Workloads.FallingShort(ctx, summary.Workloads(), standard)
 }
 
-func (r *Release) fallingShort(ctx context.Context, workloads manifest.Inventory, standard func(readiness.State) bool) (shortfalls, error) {
-	var lacking shortfalls
-	for _, item := range workloads {
-		switch workload, found, err := r.Cluster.Workloads.Get(ctx, item.Ref); {
-		case err != nil:
-			return nil, err
-		case !found:
-			lacking = append(lacking, shortfall{item.Ref, "it is missing"})
-		case !standard(workload.State):
-			lacking = append(lacking, shortfall{item.Ref, workload.Detail})
-		}
+func (r *Release) unmet(ctx context.Context) (readiness.Shortfalls, error) {
+	return r.readyWhen.Unmet(ctx, r.Cluster, r.Operator)
+}
+
+func (a *attempt) awaitWorkloads(ctx context.Context) error {
+	lacking, err := a.unready(ctx, a.Summarize(a.head, a.Content), rolledOut)
+	if err != nil || len(lacking) == 0 {
+		return err
 	}
-	return lacking, nil
+	a.awaited = lacking[0].Ref
+	return cause.Await("%v.", lacking)
+}
+
+// awaitRequirements waits for spec.readyWhen. A rollback does not: the old revision may never have met it.
+func (a *attempt) awaitRequirements(ctx context.Context) error {
+	if a.progress.Action == v1.ActionRollback {
+		return nil
+	}
+	lacking, err := a.unmet(ctx)
+	if err != nil || len(lacking) == 0 {
+		return err
+	}
+	return cause.Await("%v.", lacking)
 }
 
 // trouble says what is wrong underneath an object that is awaited, or nothing.
@@ -63,42 +63,38 @@ func (r *Release) trouble(ctx context.Context, ref manifest.Ref) string {
 }
 
 // Recovered says whether an attempt timed out waiting for something that has come since.
-func (r *Release) Recovered(ctx context.Context, head record.Head, summary *Summary) (bool, error) {
+func (r *Release) Recovered(ctx context.Context, head record.Head, summary *ledger.Summary) (bool, error) {
 	var (
-		lacking shortfalls
+		lacking readiness.Shortfalls
 		err     error
 	)
 	switch progress := head.Progress; {
 	case progress.Reason != v1.ReasonTimeout:
 		return false, nil
-	case progress.Phase == record.PhaseReadiness:
-		lacking, err = r.unready(ctx, summary.workloads(), rolledOut)
-	case progress.Phase == record.PhaseRequirements:
+	case progress.Phase == checkpoint.PhaseReadiness:
+		lacking, err = r.unready(ctx, summary, rolledOut)
+	case progress.Phase == checkpoint.PhaseRequirements:
 		lacking, err = r.unmet(ctx)
 	default:
 		return false, nil
 	}
-	switch {
-	case err == nil:
-		return len(lacking) == 0, nil
-	case cause.From(err) == nil:
-		return false, err
-	default:
+	if cause.From(err) != nil {
 		// The next attempt reports it.
 		return false, nil
 	}
+	return err == nil && len(lacking) == 0, err
 }
 
 // Monitor says if the deployed revision is not available.
-func (r *Release) Monitor(ctx context.Context, summary *Summary) error {
+func (r *Release) Monitor(ctx context.Context, summary *ledger.Summary) error {
 	unmet, err := r.unmet(ctx)
 	if err != nil {
 		return err
 	}
-	lacking, err := r.unready(ctx, summary.workloads(), available)
+	lacking, err := r.unready(ctx, summary, available)
 	lacking = append(lacking, unmet...)
-	if name := r.unestablished(summary.Note.CRDs); name != "" {
-		lacking = append(lacking, shortfall{crdRef(name), "it is not established"})
+	if name := r.Cluster.APIs.Unestablished(summary.Note.CRDs...); name != "" {
+		lacking = append(lacking, readiness.Shortfall{Ref: crd.Ref(name), Detail: "it is not established"})
 	}
 	if err != nil || len(lacking) == 0 {
 		return err
@@ -108,27 +104,4 @@ func (r *Release) Monitor(ctx context.Context, summary *Summary) error {
 		advice = "Cause: " + trouble
 	}
 	return cause.New(v1.ReasonUnhealthy, "Not available: %v. %v.", lacking, errors.New(advice))
-}
-
-// Supersede marks the earlier records. It follows the write that deploys, so that there is always a deployed one.
-func (r *Release) Supersede(ctx context.Context) error {
-	for _, head := range r.History().Stale() {
-		revision, err := r.Records.Load(ctx, head)
-		if errors.Is(err, record.ErrCorrupt) {
-			revision = record.Blank(head)
-		} else if err != nil {
-			return err
-		}
-		description := revision.Description()
-		if head.InFlight() {
-			head.Status, description = record.Failed, "Abandoned"
-		} else {
-			head.Status = record.Superseded
-		}
-		head.Operator = r.operator.Name
-		if _, err := r.Records.Write(ctx, head, revision, description); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -12,11 +12,13 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
 	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/readiness"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
+	"github.com/operatormanager/operator-manager/pkg/internal/steps"
 )
 
 // runAnnotation says for which run a hook object was made, so that after a crash it is awaited and not made again.
@@ -28,14 +30,14 @@ type runningHook struct {
 }
 
 // runHooks runs an event's hooks one after the other, as Helm does, and saves that the next phase is reached.
-func (a *attempt) runHooks(ctx context.Context, event record.HookEvent, next record.Phase) error {
-	hooks := a.hooksToRun(a.content, event)
+func (a *attempt) runHooks(ctx context.Context, event record.HookEvent, next checkpoint.Phase) error {
+	hooks := a.HooksToRun(&a.Operator.Spec, event)
 	if len(hooks) == 0 {
 		a.progress.HooksDone, a.running = 0, runningHook{}
 		return nil
 	}
 	// Hooks take time and make objects, so what was read before them no longer counts.
-	a.live = nil
+	a.sightings = nil
 	for a.progress.HooksDone < len(hooks) {
 		hook := hooks[a.progress.HooksDone]
 		if a.running.started.IsZero() {
@@ -44,7 +46,7 @@ func (a *attempt) runHooks(ctx context.Context, event record.HookEvent, next rec
 		err := a.runHook(ctx, event, hook)
 		if c := cause.From(err); c != nil && c.Class().Failed() {
 			hook.Ended(a.running.started, false)
-			return inOrder(func() error { return a.tidyHooks(ctx, hooks[:a.progress.HooksDone], &hook) }, func() error { return err })
+			return steps.InOrder(func() error { return a.tidyHooks(ctx, hooks[:a.progress.HooksDone], &hook) }, func() error { return err })
 		} else if err != nil {
 			return err
 		}
@@ -100,23 +102,20 @@ func (a *attempt) runHook(ctx context.Context, event record.HookEvent, hook reco
 func (a *attempt) makeHook(ctx context.Context, event record.HookEvent, hook record.Hook) (*metav1.PartialObjectMetadata, error) {
 	ref := manifest.RefOf(hook.Object)
 	run := fmt.Sprintf("%d/%s/%d", a.head.Revision, event, a.progress.Started.UnixMilli())
-	live, err := a.readOwn(ctx, manifest.ItemOf(hook.Object))
+	live, err := a.ReadOwn(ctx, manifest.ItemOf(hook.Object))
 	if err != nil || (live != nil && live.Annotations[runAnnotation] == run) {
 		return live, err
 	}
 	if live != nil && replaceable(hook) {
-		if err := a.client.Delete(ctx, ref, live.UID); err != nil {
-			return nil, cluster.Explain(err, v1.ReasonApplyFailed, "delete", ref)
-		}
-		if err := awaitGone(ref, live); err != nil {
+		if err := a.MakeRoom(ctx, ref, live); err != nil {
 			return nil, err
 		}
 		live = nil
 	}
 	object := hook.Object.DeepCopy()
-	a.owner().Mark(object)
+	a.Owner().Mark(object)
 	ownership.Annotate(object, map[string]string{runAnnotation: run})
-	return a.apply(ctx, object, live)
+	return a.Apply(ctx, object, live)
 }
 
 // hookState finds the running Job or Pod in the watch, or among those that have ended and gone.
@@ -139,8 +138,8 @@ func (a *attempt) tidyHooks(ctx context.Context, succeeded []record.Hook, failed
 		done = append(done, *failed)
 	}
 	done = slices.DeleteFunc(done, func(hook record.Hook) bool { return !replaceable(hook) })
-	return inParallel(done, func(hook record.Hook) error {
-		_, err := a.remove(ctx, manifest.ItemOf(hook.Object), v1.ReasonHookFailed)
+	return steps.Each(done, func(hook record.Hook) error {
+		_, err := a.Remove(ctx, manifest.ItemOf(hook.Object), v1.ReasonHookFailed)
 		return err
 	})
 }

@@ -5,12 +5,15 @@ import (
 	"time"
 
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
+	"github.com/operatormanager/operator-manager/pkg/internal/ledger"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
+	"github.com/operatormanager/operator-manager/pkg/internal/steps"
 )
 
 // Repair applies the deployed revision again, for this Operator, without making a new one.
 // inputs is called only if a CRD is missing, because records do not hold CRDs.
-func (r *Release) Repair(ctx context.Context, head record.Head, summary *Summary, inputs func() (Inputs, error)) error {
+func (r *Release) Repair(ctx context.Context, head record.Head, summary *ledger.Summary, inputs func() (Inputs, error)) error {
 	if err := r.checkRelease(); err != nil {
 		return err
 	}
@@ -18,51 +21,51 @@ func (r *Release) Repair(ctx context.Context, head record.Head, summary *Summary
 	if err != nil {
 		return err
 	}
-	err = inOrder(
+	err = steps.InOrder(
 		func() error { return a.noteRepair(ctx) },
 		func() error { return r.restoreCRDs(ctx, summary, inputs) },
 		a.awaitCRDs,
 		func() error { return a.applyObjects(ctx) },
 	)
 	if !cause.Is(err, cause.Waiting) {
-		r.Close()
+		r.dropAttempt()
 	}
 	if err != nil {
 		return err
 	}
-	if a.progress.Operator != r.operator.UID {
-		a.progress.Operator, a.progress.Ended, a.progress.Message = r.operator.UID, time.Now(), "Took over the deployed revision"
+	if a.progress.Operator != r.Operator.UID {
+		a.progress.Operator, a.progress.Ended, a.progress.Message = r.Operator.UID, time.Now(), "Took over the deployed revision"
 	}
-	a.progress.Repairing, r.drift = false, driftWatch{}
+	a.progress.Repairing = false
 	return a.save(ctx)
 }
 
 // noteRepair makes sure that a repair is finished even when what called for it, such as a missing CRD, has been put right.
 func (a *attempt) noteRepair(ctx context.Context) error {
-	if a.progress.Repairing || a.progress.Operator != a.operator.UID {
+	if a.progress.Repairing || a.progress.Operator != a.Operator.UID {
 		return nil
 	}
 	a.progress.Repairing = true
 	return a.save(ctx)
 }
 
-func (r *Release) restoreCRDs(ctx context.Context, summary *Summary, inputs func() (Inputs, error)) error {
-	if !r.MissesCRD(summary) {
+func (r *Release) restoreCRDs(ctx context.Context, summary *ledger.Summary, inputs func() (Inputs, error)) error {
+	if r.Cluster.APIs.Missing(summary.Note.CRDs) == "" {
 		return nil
 	}
 	loaded, err := inputs()
 	if err != nil {
 		return err
 	}
-	d, err := r.render(ctx, loaded)
+	d, err := r.Render(ctx, loaded)
 	if err != nil {
 		return err
 	}
-	return inOrder(func() error { return r.planCRDs(ctx, d) }, func() error { return r.writeCRDs(ctx, d, d.missingCRDs()) })
+	return steps.InOrder(func() error { return r.planCRDs(ctx, d) }, func() error { return r.writeCRDs(ctx, d, d.missingCRDs()) })
 }
 
 // Relocate notes that the deployed revision's inputs now come from elsewhere, unchanged.
-func (r *Release) Relocate(ctx context.Context, head record.Head, inputs record.Inputs) error {
+func (r *Release) Relocate(ctx context.Context, head record.Head, inputs checkpoint.Inputs) error {
 	head.Progress = new(*head.Progress)
 	head.Progress.Inputs = inputs
 	_, err := r.Records.SaveProgress(ctx, head)

@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,15 +19,15 @@ import (
 
 // judgeCRDs plans the transition of each CRD that the draft changes, and judges it against the instances that exist.
 // One CRD and one page of instances are in memory at a time.
-func (r *Release) judgeCRDs(ctx context.Context, d *draft) error {
+func (r *Release) judgeCRDs(ctx context.Context, d *Draft) error {
 	d.transitions = map[string]crd.Transition{}
-	for _, definition := range d.crds {
-		if d.crdActions[definition.Name] != crd.Update {
+	for _, definition := range d.CRDs {
+		if d.CRDActions[definition.Name] != crd.Update {
 			continue
 		}
 		live, err := r.Cluster.GetCRD(ctx, definition.Name)
 		if live == nil {
-			return cluster.Explain(orStale(err), v1.ReasonApplyFailed, "read", crdRef(definition.Name))
+			return cluster.Explain(cmp.Or(err, cluster.ErrStale), v1.ReasonApplyFailed, "read", crd.Ref(definition.Name))
 		}
 		next, err := definition.Typed()
 		if err != nil {
@@ -34,7 +35,7 @@ func (r *Release) judgeCRDs(ctx context.Context, d *draft) error {
 		}
 		transition := crd.NewTransition(live, next)
 		if d.transitions[definition.Name] = transition; transition.Retirement.Name != "" {
-			d.revision.Note.Retire = append(d.revision.Note.Retire, transition.Retirement)
+			d.Revision.Note.Retire = append(d.Revision.Note.Retire, transition.Retirement)
 		}
 		for _, check := range crdsafety.Checks(live, next) {
 			if err := r.judgeInstances(ctx, d, cluster.ResourceOf(live, check.Version), check, next); err != nil {
@@ -45,16 +46,9 @@ func (r *Release) judgeCRDs(ctx context.Context, d *draft) error {
 	return nil
 }
 
-func orStale(err error) error {
-	if err == nil {
-		return cluster.ErrStale
-	}
-	return err
-}
-
-func (r *Release) judgeInstances(ctx context.Context, d *draft, resource cluster.Resource, check crdsafety.Check, next *apiextensionsv1.CustomResourceDefinition) error {
-	pruned := d.revision.Note.Leftovers.Where(func(item manifest.Item) bool { return !item.HoldsData() && !item.Hook }).Refs()
-	rendered := slices.DeleteFunc(slices.Clone(d.objects), func(object *unstructured.Unstructured) bool {
+func (r *Release) judgeInstances(ctx context.Context, d *Draft, resource cluster.Resource, check crdsafety.Check, next *apiextensionsv1.CustomResourceDefinition) error {
+	pruned := d.Revision.Note.Leftovers.Where(prunable).Refs()
+	rendered := slices.DeleteFunc(slices.Clone(d.Objects), func(object *unstructured.Unstructured) bool {
 		return manifest.RefOf(object).GroupKind() != resource.Kind
 	})
 	judge := func(instance *unstructured.Unstructured) ([]crdsafety.Harm, error) {
@@ -71,17 +65,17 @@ func (r *Release) judgeInstances(ctx context.Context, d *draft, resource cluster
 	for cursor := ""; ; {
 		instances, following, err := r.Cluster.Page(ctx, resource, cursor)
 		if err != nil {
-			return cluster.Explain(err, v1.ReasonApplyFailed, "check the instances of", crdRef(next.Name))
+			return cluster.Explain(err, v1.ReasonApplyFailed, "check the instances of", crd.Ref(next.Name))
 		}
 		for i := range instances {
 			instance := &instances[i]
 			harms, err := judge(instance)
 			if err != nil && ctx.Err() == nil {
-				return cause.New(v1.ReasonInvalidChart, "The schema of %s is not valid: %v. Use another version of the chart, or correct it.", crdRef(next.Name), err)
+				return cause.New(v1.ReasonInvalidChart, "The schema of %s is not valid: %v. Use another version of the chart, or correct it.", crd.Ref(next.Name), err)
 			} else if err != nil {
 				return err
 			}
-			d.safety.Add(crdsafety.Finding{Instance: manifest.RefOf(instance), UID: instance.GetUID(), Generation: instance.GetGeneration(), Harms: harms})
+			d.Safety.Add(crdsafety.Finding{Instance: manifest.RefOf(instance), UID: instance.GetUID(), Generation: instance.GetGeneration(), Harms: harms})
 		}
 		if cursor = following; cursor == "" {
 			return nil
@@ -90,14 +84,14 @@ func (r *Release) judgeInstances(ctx context.Context, d *draft, resource cluster
 }
 
 // enforceSafety refuses a draft that harms instances, unless the spec only wants a warning.
-func (r *Release) enforceSafety(d *draft) error {
-	unsafe := &d.safety.Unsafe
-	if unsafe.Count() == 0 || r.operator.Spec.CRDSafety == v1.CRDSafetyWarn {
+func (r *Release) enforceSafety(d *Draft) error {
+	unsafe := &d.Safety.Unsafe
+	if unsafe.Count() == 0 || r.Operator.Spec.CRDSafety == v1.CRDSafetyWarn {
 		return nil
 	}
 	refusal := cause.New(v1.ReasonUnsafeCRDChange,
 		"The CRDs of chart version %s would harm %s: %v. Edit or delete what is named, and this goes on by itself. To accept the loss, set crdSafety: Warn.",
-		d.revision.Chart().Version, countInstances(unsafe), unsafe)
+		d.Revision.Chart().Version, countInstances(unsafe), unsafe)
 	first := unsafe.Examples[0]
 	refusal.Holds = func(ctx context.Context) bool {
 		now, err := r.Cluster.Get(ctx, first.Instance)
@@ -107,10 +101,10 @@ func (r *Release) enforceSafety(d *draft) error {
 }
 
 // warnOfHarm tells of the harm that an attempt goes on with.
-func (r *Release) warnOfHarm(d *draft) error {
-	for _, tally := range []*crdsafety.Tally{&d.safety.Unsafe, &d.safety.Warnings} {
+func (r *Release) warnOfHarm(d *Draft) error {
+	for _, tally := range []*crdsafety.Tally{&d.Safety.Unsafe, &d.Safety.Warnings} {
 		if tally.Count() > 0 {
-			r.warn(v1.ReasonUnsafeCRDChange, "The CRDs of chart version %s are applied, although they affect %s: %v.", d.revision.Chart().Version, countInstances(tally), tally)
+			r.Warn(v1.ReasonUnsafeCRDChange, "The CRDs of chart version %s are applied, although they affect %s: %v.", d.Revision.Chart().Version, countInstances(tally), tally)
 		}
 	}
 	return nil

@@ -1,0 +1,29 @@
+package manifest
+
+import (
+	"encoding/base64"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// FoldStringData moves a Secret's stringData into its data. The API server does so too, but then the manager
+// would not hold the keys, and one that the chart drops would stay for ever.
+func FoldStringData(object *unstructured.Unstructured) {
+	plain, ok := object.Object["stringData"].(map[string]any)
+	if !ok || RefOf(object).GroupKind() != Secret {
+		return
+	}
+	data, ok := object.Object["data"].(map[string]any)
+	if !ok {
+		data = map[string]any{}
+	}
+	for key, value := range plain {
+		if value == nil {
+			value = ""
+		}
+		data[key] = base64.StdEncoding.EncodeToString(fmt.Append(nil, value))
+	}
+	object.Object["data"] = data
+	delete(object.Object, "stringData")
+}
