@@ -19,8 +19,8 @@ import (
 const module = "github.com/operatormanager/operator-manager/"
 
 // decisions take data and give data. Of this module they may import only each other and the API types.
-var decisions = strings.Fields(`cause composition crd crdsafety dependency drift explain kinds lifecycle manifest ownership
-	patch plan readiness retry signature status teardown values yamlsize`)
+var decisions = strings.Fields(`cause checkpoint composition crd crdsafety dependency drift explain kinds lifecycle manifest ownership
+	patch plan readiness retry signature status steps teardown values yamlsize`)
 
 // effects are the imports, with all below them, that reach a cluster, a network, a disk or Helm.
 var effects = strings.Fields(`os net syscall io/ioutil k8s.io/client-go k8s.io/cli-runtime k8s.io/apiextensions-apiserver/pkg/client
