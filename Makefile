@@ -16,7 +16,15 @@ GO_TEST := go test -count=1 -parallel 8
 
 CHART := charts/operator-manager
 
-# Settings of dist and image: see docs/development.md.
+# Settings of dist and image. The first build for a platform compiles every dependency, which takes minutes.
+#   VERSION    of the programs, the chart and the image
+#   PLATFORMS  OS/ARCH pairs, separated by commas. For dist: Linux and macOS on amd64 and arm64, and windows/amd64, which
+#              gets the plugin alone. For image: this machine's; several need buildah, or Docker's containerd image store
+#   TRIMPATH   false reuses the everyday build cache, and leaves your paths in the programs
+#   DIST_DIR   the folder that dist writes
+#   IMAGE      the image's name. PUSH=true pushes it, and ARCHIVE=FILE saves it as a tar file
+#   BUILDER    docker or buildah. By default docker, if its engine answers
+#   PROGRAM    the folder of another program to build the image of, with its own Dockerfile
 VERSION ?= $(shell sed -n 's/^appVersion: //p' $(CHART)/Chart.yaml)
 IMAGE ?= localhost/operator-manager:$(VERSION:v%=%)
 DIST_DIR ?= dist

@@ -1,5 +1,6 @@
 # Operators to create with the manager, as a map from name to spec. They are marked "keep": removing an entry, or
-# uninstalling this chart, leaves the Operator in place. To delete one, use kubectl.
+# uninstalling this chart, leaves the Operator in place. To delete one, remove its entry and then use kubectl.
+# To use a field that only a newer manager knows, upgrade the manager first, and add the field in a second "helm upgrade".
 #
 #   operators:
 #     cert-manager:
@@ -10,20 +11,24 @@
 operators: {}
 
 # Helm 3's --wait does not look at custom resources, so there a hook waits until the Operators above are ready, with or
-# without --wait. Helm 4 needs no hook and gets none.
+# without --wait. Helm 4 needs no hook and gets none. After Helm's timeout the manager carries on. Turn this off if Argo CD
+# installs the chart: the health check in examples/gitops does that job.
 waitForOperators: true
 
 # For a cluster that has no pod network yet: run on the host's network, with the node's DNS, on nodes that are not ready.
 # Each replica then needs a node of its own, and the namespace must allow the "privileged" Pod Security level.
+# No namespace can be deleted until the API server reaches the Service operator-manager-api: if that may take long, turn
+# api.enabled off. Once the network is up, turning this off moves the manager onto it. If the manager looks after the
+# network, consider leaving it on the host's, where it can still repair a network that is down.
 bootstrap: false
 
-# Where the manager reaches the API server, when the Service "kubernetes" does not work yet. The API server's
-# certificate must name this host.
+# Where the manager reaches the API server, when the Service "kubernetes" does not work yet, as without kube-proxy.
+# The API server's certificate must name this host.
 apiServer:
   host: ""
   port: 6443
 
-# The ports that the manager listens on. With bootstrap, they must be free on the node.
+# The ports that the manager listens on. With bootstrap, they must be free on the node, and are open on its addresses.
 ports:
   metrics: 8080
   health: 8081
@@ -34,15 +39,19 @@ ports:
 api:
   enabled: true
   # To bring your own certificate: a Secret with tls.crt, tls.key and ca.crt for operator-manager-api.NAMESPACE.svc.
+  # Otherwise the replicas share one in the Secret operator-manager-api-tls. It is good for a year, for localhost too, and
+  # is renewed after eight months with no interruption. Its authority keeps its key: to replace that, delete the Secret,
+  # and expect failed calls for up to 10 seconds.
   certificateSecret: ""
 
 # The journal keeps history in etcd, beyond the life of an Operator. Without one, history comes from the status.
 journal:
   # The beginning of every key. Clusters that share an etcd each need their own.
   prefix: /operator-manager
-  # The outcomes kept for each Operator.
+  # The outcomes kept for each Operator name. Those of deleted Operators stay until you delete their keys.
   retention: 100
-  # An etcd that you run. Its Secrets are in the release's namespace.
+  # An etcd that you run, not the cluster's own. Its Secrets are in the release's namespace. They are read again whenever
+  # a request has failed, so renewing them needs no restart.
   external:
     # Such as [https://etcd.example.com:2379]
     endpoints: []
@@ -50,11 +59,12 @@ journal:
     caSecret: ""
     # A Secret with tls.crt and tls.key.
     clientCertificateSecret: ""
+    # This user needs to read and write the prefix.
     username: ""
     # A Secret with the key "password".
     passwordSecret: ""
-  # Or one etcd member that this chart starts. It has no authentication: a NetworkPolicy admits only the manager.
-  # Its volume outlives the release.
+  # Or one etcd member that this chart starts. It has no authentication: a NetworkPolicy admits only the manager, if your
+  # network plugin enforces policies. Its volume outlives the release. It needs the cluster's DNS, so bootstrap refuses it.
   bundled:
     enabled: false
     image: registry.k8s.io/etcd:3.6.5-0
@@ -93,7 +103,11 @@ resources:
 
 rbac:
   # Charts bring CRDs, webhooks and ClusterRoles, and Kubernetes lets no one grant a right that they lack. So by default the
-  # manager may do everything. Name a ClusterRole here, and it gets only that role and what its own bookkeeping needs.
+  # manager may do everything. Name a ClusterRole here, and it gets only that role and what its own bookkeeping needs:
+  # see templates/rbac.yaml. That includes all Secrets, since Helm's records are Secrets. Your role needs:
+  #   - all verbs on each kind that the charts hold, and on the instances of their CRDs;
+  #   - every right that the charts' own roles grant, or escalate and bind.
+  # A chart that needs more fails with ApplyFailed, and "composition" shows only the kinds that the manager may list.
   existingClusterRole: ""
 
 serviceAccount:
@@ -106,16 +120,19 @@ concurrency: null
 # The detail of the log.
 verbosity: 0
 
-# What one chart may take. Beyond a limit it fails alone, with the limit in its message.
+# What one chart may take. Beyond a limit it fails alone, with the limit in its message: as InvalidChart for the first
+# two, FetchFailed for the index, and RenderFailed for the others.
 limits:
   archiveSize: 32Mi
   # Its files, nested archives counted.
   expandedSize: 128Mi
   # Its repository's index.
   indexSize: 256Mi
-  # Up to four renders run at once: raise resources.limits.memory with this.
+  # Two to four renders run at once, by the number of cores: raise resources.limits.memory with this. A watchdog ends a
+  # render that passes it, and the kernel refuses one that would go more than 128Mi beyond.
   renderMemory: 512Mi
   renderOutput: 64Mi
+  # While all renders run endless templates, the others wait this long.
   renderTimeout: 30s
 
 # A proxy for fetching charts. The API server is always reached directly.
@@ -143,15 +160,17 @@ podDisruptionBudget:
   enabled: true
 
 monitoring:
-  # These two need the Prometheus Operator's CRDs to be there already.
+  # These two need the Prometheus Operator's CRDs to be there already. If one of the operators above brings those, turn
+  # them on in a second "helm upgrade". The labels are for the selectors of your Prometheus.
   serviceMonitor:
     enabled: false
     interval: 30s
     labels: {}
+  # The alerts of files/alerts.yaml, which is also a plain rule file.
   prometheusRule:
     enabled: false
     labels: {}
-  # The Grafana dashboard, in a ConfigMap with the label that Grafana's sidecar looks for.
+  # The Grafana dashboard of files/dashboard.json, in a ConfigMap with the label that Grafana's sidecar looks for.
   dashboard:
     enabled: false
     labels:
@@ -175,6 +194,6 @@ podSecurityContext:
   seccompProfile:
     type: RuntimeDefault
 
-# Further flags and environment variables for the manager.
+# Further flags and environment variables for the manager. "operator-manager --help" lists the flags.
 extraArgs: []
 extraEnv: []

@@ -1,6 +1,11 @@
 # Teaches Argo CD the health of an Operator, so that a later sync wave waits for it:
 #
 #   kubectl patch configmap argocd-cm --namespace argocd --type merge --patch-file examples/gitops/argocd-cm.patch.yaml
+#
+# Give instances these annotations, since their kinds exist only once the Operator is ready:
+#
+#   argocd.argoproj.io/sync-wave: "1"
+#   argocd.argoproj.io/sync-options: SkipDryRunOnMissingResource=true
 data:
   resource.customizations.health.operatorcontroller.kubeplus_Operator: |
     if obj.status == nil or obj.status.observedGeneration ~= obj.metadata.generation then

@@ -1,4 +1,4 @@
-# An OCI registry. In place of version, the address may end in :1.2.3 or @sha256:DIGEST.
+# An OCI registry. In place of version, the address may end in :1.2.3 or @sha256:DIGEST, which `helm push` prints.
 apiVersion: operatorcontroller.kubeplus/v1
 kind: Operator
 metadata:

@@ -1,5 +1,8 @@
 // Package localcluster runs a real Kubernetes control plane on loopback, without Docker: etcd, kube-apiserver
 // and kube-controller-manager. There is no kubelet: a stand-in simulates pods, and runs chosen ones as processes.
+//
+// etcd runs without fsync. The node lifecycle and endpoint controllers are off. One Node takes every pod, whatever its
+// selectors and resources. Several clusters can run at once, and their processes die with their parent.
 package localcluster
 
 import (
@@ -45,6 +48,8 @@ type Options struct {
 	// DisableWebhooks turns admission webhooks off, for charts whose simulated pods cannot serve theirs.
 	DisableWebhooks bool
 	// Programs maps container images to executables, which run as real processes while a pod has that image.
+	// Each gets the container's args, its literal env, and a KUBECONFIG for the pod's own ServiceAccount. It is restarted
+	// if it exits, and its log is in the folder pods of Dir.
 	Programs map[string]string
 	// AuditLog records requests for Cluster.Requests.
 	AuditLog bool

@@ -34,11 +34,11 @@ func (o *chartOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.source.LocalDir, "local-chart-dir", "/charts", "the only folder from which local charts are read")
 	flags.DurationVar(&o.renderTimeout, "render-timeout", 30*time.Second, "time that a chart's templates may take")
 	o.source.MaxArchive, o.source.MaxIndex, o.limits = source.DefaultMaxArchive, source.DefaultMaxIndex, render.DefaultLimits
-	flags.Var((*sizeFlag)(&o.source.MaxArchive), "max-archive-size", "size of a chart's archive")
+	flags.Var((*sizeFlag)(&o.source.MaxArchive), "max-archive-size", "size of a chart's archive; the cache of archives holds twice this")
 	flags.Var((*sizeFlag)(&o.limits.Expanded), "max-expanded-size", "size of a chart's files, nested archives counted")
-	flags.Var((*sizeFlag)(&o.source.MaxIndex), "max-index-size", "size of a Helm repository's index")
+	flags.Var((*sizeFlag)(&o.source.MaxIndex), "max-index-size", "size of a Helm repository's index, uncompressed; the cache of compressed indexes holds half of this")
 	flags.Var((*sizeFlag)(&o.limits.Memory), "max-render-memory", "memory that one render may take")
-	flags.Var((*sizeFlag)(&o.limits.Output), "max-render-output", "size of what a chart renders")
+	flags.Var((*sizeFlag)(&o.limits.Output), "max-render-output", "size of what a chart renders, with YAML aliases expanded")
 }
 
 func (o *chartOptions) validate() (err error) {

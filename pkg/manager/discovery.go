@@ -23,8 +23,8 @@ type apiOptions struct {
 
 func (o *apiOptions) bind(flags *pflag.FlagSet) {
 	flags.StringVar(&o.address, "api-bind-address", ":8443", "address of the discovery API; 0 is off")
-	flags.StringVar(&o.certDir, "api-cert-dir", "", "folder with tls.crt, tls.key and ca.crt for the discovery API (default: the manager issues its own)")
-	flags.StringVar(&o.service, "api-service", "", "namespace/name of the Service to register as the discovery API's APIService")
+	flags.StringVar(&o.certDir, "api-cert-dir", "", "folder with tls.crt, tls.key and ca.crt for the discovery API, read again every 10s (default: the manager issues its own)")
+	flags.StringVar(&o.service, "api-service", "", "namespace/name of the Service to register as the discovery API's APIService, on its port named api or https, or its only one; the ClusterRole of the same name owns the APIService")
 }
 
 func (o *apiOptions) serviceName() (service types.NamespacedName) {

@@ -16,10 +16,35 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/preview"
 )
 
-const exitCodes = `
+const aboutPlans = `
 
 It stores nothing. It exits with 0 if nothing would change, 1 if something
-would, and 2 for an error.`
+would, and 2 for an error.
+
+Secrets are shown as ***: the data of every Secret, and values that come from a
+Secret now or did in the revision that runs. A value that a template transforms,
+other than by quoting or base64, is not recognised.
+
+Random values are found by rendering twice, and are not shown as changes; nor is
+a real change on the same line. An upgrade does write them anew, so the plan
+names their objects, and any restart that follows.
+
+Images are those in a field "image", and those with a tag or digest in a flag,
+or in a field or variable with "image" in its name. One that an operator has
+compiled in, or puts together from parts, is not listed.
+
+The plan is made on this machine, which must reach the chart's source, and with
+your rights. It needs:
+  list         Operators, Namespaces, CRDs and the instances of the chart's CRDs
+  list, get    Secrets in the release's namespace, where Helm's records are;
+               with adopt: true, it lists their metadata in all namespaces
+  get          the chart's objects and CRDs, the roles that it binds, what it
+               looks up, and the ConfigMaps and Secrets that the Operator names
+  impersonate  serviceAccountName, if it is set
+
+Where you may write, the API server's dry run says what would change. Elsewhere
+the new manifest is compared with the recorded one, which misses changes by hand
+and immutable fields.`
 
 // planOptions are what plan and diff share.
 type planOptions struct {
@@ -55,7 +80,9 @@ func (p *plugin) plan() *cobra.Command {
 		Use:   "plan -f FILE",
 		Short: "Show what applying Operator manifests would change",
 		Long: `Shows what the manager would do if the Operators in the files were applied.
-ConfigMaps and Secrets in the files stand in for those in the cluster.` + exitCodes,
+ConfigMaps and Secrets in the files stand in for those in the cluster. A file
+counts as the whole spec. Each Operator is planned against the cluster as it is,
+so one that needs a kind from another new Operator shows MissingAPI.` + aboutPlans,
 		Example: `  kubectl operators plan -f operator.yaml
   kubectl operators plan -f platform/ --fail-on-refusal
   kubectl operators plan -f operator.yaml -o json`,
@@ -126,7 +153,7 @@ func (p *plugin) diff() *cobra.Command {
 		Short: "Show how the cluster differs from what an Operator asks for",
 		Long: `Shows the plan for an Operator as it is in the cluster: an upgrade that awaits
 approval, was refused or is due. If there is none, it shows what was changed by
-hand.` + exitCodes,
+hand, whatever driftIgnore says.` + aboutPlans,
 		Example: `  kubectl operators diff strimzi
   kubectl operators diff strimzi --chart-path strimzi-kafka-operator-1.2.0.tgz`,
 	}

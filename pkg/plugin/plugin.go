@@ -80,6 +80,14 @@ func (p *plugin) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "kubectl-operators",
 		Short: "See, plan, approve and change the Operators of a cluster",
+		Long: `See, plan, approve and change the Operators of a cluster.
+
+A command exits with 0, or with 1 for an error. plan and diff exit with 1 for a
+change and 2 for an error. On a terminal, text is wrapped and coloured, unless
+NO_COLOR is set, and progress is one live line. A pipe gets plain, whole lines.
+
+kubectl's own completion covers these commands once this program is also on your
+PATH as ` + completer + `, such as by a symbolic link.`,
 		Example: `  kubectl operators list
   kubectl operators plan -f operator.yaml
   kubectl operators approve strimzi --wait`,

@@ -1,6 +1,13 @@
 //go:build e2e
 
 // Package e2e runs the manager's image as a pod on a real kubelet: one that it starts, or that of a kind cluster.
+//
+// It starts a node without a pod network, and the chart, with bootstrap: true, brings one through an Operator. The manager
+// then installs the sample operator, moves to the pod network as two restricted replicas, upgrades the sample, and deletes
+// it after its instance. The discovery API answers from the pods, with the chart's etcd as the journal.
+//
+// Its own node runs in new network, mount and process namespaces, with the kernel's settings read-only, and pulls no
+// image. On kind, the step that brings the network is skipped.
 package e2e
 
 import (

@@ -65,29 +65,52 @@ spec:
               adopt:
                 default: false
                 description: |-
-                  Adopt takes over the Helm release of the same name, and objects that no release holds. It never takes from
-                  a live Operator, but inherits the release when that Operator is deleted.
+                  Adopt takes over the Helm release of the same name, and objects that no
+                  release holds. It never takes from a live Operator, but inherits the release
+                  when that Operator is deleted.
+
+                  CRDs are taken out of the release's older records, so that no `helm
+                  rollback` deletes them. Fields that Argo CD or `kubectl apply` set and the
+                  chart does not, such as tracking labels, are removed.
                 type: boolean
               approval:
                 default: Automatic
                 description: |-
-                  Approval is Manual to stop before each install or upgrade, with status.pendingPlan, until the annotation
-                  operatorcontroller.kubeplus/approve holds that plan's ID.
+                  Approval is Manual to stop before each install or upgrade, with
+                  status.pendingPlan, until the annotation operatorcontroller.kubeplus/approve
+                  holds that plan's ID.
+
+                  Approval does not override a refusal, and whoever may edit the Operator may
+                  approve it. What runs is still looked after meanwhile.
                 enum:
                 - Automatic
                 - Manual
                 type: string
               chart:
-                description: Chart is the chart's name in the Helm repository at chartURL.
+                description: |-
+                  Chart is the chart's name in the Helm repository at chartURL.
+
+                  The archive must have the digest that the index gives. Entries may hold
+                  relative URLs, other hosts and oci:// addresses. An index of more than 1 MiB
+                  must be JSON, or block-style YAML without aliases between entries, as `helm
+                  repo index` writes it.
                 maxLength: 253
                 minLength: 1
                 type: string
               chartURL:
                 description: |-
-                  ChartURL says where the chart is. It is an archive's URL (https://host/x.tgz), a Helm repository
-                  (https://host/repo, with chart and version), an OCI address (oci://host/path/chart, with version, :tag or @sha256:...),
-                  a ConfigMap that holds an archive (name, namespace:name or configmap://namespace/name[/key]),
-                  or an archive or folder inside the manager's --local-chart-dir (/charts/x or file:///charts/x.tgz).
+                  ChartURL says where the chart is. It is an archive's URL
+                  (https://host/x.tgz), a Helm repository (https://host/repo, with chart and
+                  version), an OCI address (oci://host/path/chart, with version, :tag or
+                  @sha256:...), a ConfigMap that holds an archive (name, namespace:name or
+                  configmap://namespace/name[/key]), or an archive or folder inside the
+                  manager's --local-chart-dir (/charts/x or file:///charts/x.tgz).
+
+                  Redirects are followed, except from HTTPS to HTTP, and a query is kept: for
+                  a file on GitHub, add ?raw=true. In a ConfigMap the archive is found by its
+                  content, so name the key only if there are two. A local folder is packed
+                  with its .helmignore applied, and its subcharts must be in charts/ already.
+                  No symbolic link may lead out of --local-chart-dir.
                 maxLength: 4096
                 type: string
                 x-kubernetes-validations:
@@ -98,26 +121,49 @@ spec:
               crdSafety:
                 default: Enforce
                 description: |-
-                  CRDSafety is Enforce to refuse a change of a CRD by which an existing instance would lose a field, or become
-                  invalid or unreadable. Warn applies it, with a warning Event.
+                  CRDSafety is Enforce to refuse a change of a CRD by which an existing
+                  instance would lose a field, or become invalid or unreadable. Warn applies
+                  it, with a warning Event.
+
+                  A change passes if an instance was invalid in the same way before, or if a
+                  dropped field stands at its old default and no apply named it. Harm to
+                  status alone is a warning. An instance that the chart renders is judged as
+                  newly rendered. What a conversion webhook will make of an instance, in a
+                  version that is not yet served, cannot be judged.
                 enum:
                 - Enforce
                 - Warn
                 type: string
               crds:
                 default: Manage
-                description: CRDs is Manage to install, upgrade and delete the chart's
-                  CRDs, or Skip when another Operator brings them.
+                description: |-
+                  CRDs is Manage to install, upgrade and delete the chart's CRDs, or Skip when
+                  another Operator brings them.
+
+                  Under Manage, a missing CRD is created and upgraded with the chart. One that
+                  another Operator brought is used as it is; when that Operator goes, this one
+                  inherits it and changes it at its next upgrade, and it is deleted with its
+                  last user. One that was there before is neither changed nor deleted unless
+                  adopted. One that a newer version of the chart wrote is left as it is. The
+                  warning Event CRDDiffers names a CRD in use that is not as the chart has it.
                 enum:
                 - Manage
                 - Skip
                 type: string
               deletionPolicy:
                 description: |-
-                  DeletionPolicy says what deleting this Operator does. Delete removes the instances of its CRDs, then everything else.
-                  Protect waits while users have instances, then acts as KeepResources. KeepResources removes the operator and leaves
-                  CRDs, instances, volumes and Namespaces. Orphan leaves everything running.
-                  It defaults to the manager's --default-deletion-policy, and may be changed while deletion is under way.
+                  DeletionPolicy says what deleting this Operator does. Delete removes the
+                  instances of its CRDs, then everything else. Protect waits while users have
+                  instances, then acts as KeepResources. KeepResources removes the operator
+                  and leaves CRDs, instances, volumes and Namespaces. Orphan leaves everything
+                  running. It defaults to the manager's --default-deletion-policy, and may be
+                  changed while deletion is under way.
+
+                  Even under Delete, these stay, and the warning Event Kept says why: objects
+                  marked helm.sh/resource-policy: keep, a kept or shared CRD with users'
+                  instances, and a Namespace that holds another release, a kept object or a
+                  custom resource. A CRD that stays loses the conversion webhook that goes,
+                  and serves only its storage version until the operator is installed again.
                 enum:
                 - Delete
                 - Protect
@@ -126,8 +172,12 @@ spec:
                 type: string
               dependsOn:
                 description: |-
-                  DependsOn names the Operators that must be ready before this one is installed or upgraded,
-                  and that are uninstalled only after it.
+                  DependsOn names the Operators that must be ready before this one is
+                  installed or upgraded, and that are uninstalled only after it.
+
+                  An upgrade also accepts one that is DEGRADED. Of a set that is deleted
+                  together, the instances of all go first, and an Operator with dependsOn
+                  waits two seconds for the rest of its set.
                 items:
                   maxLength: 63
                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
@@ -136,19 +186,37 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               digest:
-                description: Digest is the SHA-256 that the chart's archive must have,
-                  as sha256:HEX. status.chart.digest shows the deployed one.
+                description: |-
+                  Digest is the SHA-256 that the chart's archive must have, as sha256:HEX.
+                  status.chart.digest shows the deployed one.
+
+                  It is not the digest of an OCI manifest, which `helm push` prints: that goes
+                  into chartURL, as @sha256:HEX.
                 pattern: ^sha256:[0-9a-f]{64}$
                 type: string
               disableHooks:
                 default: false
-                description: DisableHooks runs no hooks, in a deletion either.
+                description: |-
+                  DisableHooks runs no hooks, in a deletion either.
+
+                  Hooks differ from Helm's in these ways. Post-install and post-upgrade hooks
+                  always run as with `helm --wait`, once the workloads are available. A hook's
+                  object from an earlier run is always replaced, unless it holds data. A hook
+                  may run twice if its Job has vanished while the manager was down.
                 type: boolean
               drift:
                 default: Correct
-                description: Drift is Correct to restore a released object that is
-                  edited or deleted, Report to only set the Drifted condition, or
-                  Ignore.
+                description: |-
+                  Drift is Correct to restore a released object that is edited or deleted,
+                  Report to only set the Drifted condition, or Ignore.
+
+                  Only fields that the chart sets count. An autoscaler's replicas, an injected
+                  CA bundle and a Job that has been cleaned up are no drift. A workload that
+                  was scaled to 0 by hand, and an object that needed three corrections in five
+                  minutes, are left alone and reported. While Drifted is true, a new value of
+                  the annotation operatorcontroller.kubeplus/retry applies the whole revision
+                  again. A deleted CRD comes back, but an edit of one stands until the next
+                  upgrade.
                 enum:
                 - Correct
                 - Report
@@ -183,8 +251,19 @@ spec:
                 x-kubernetes-list-type: atomic
               interval:
                 default: 10m
-                description: Interval is how often a remote or local source is checked
-                  for change.
+                description: |-
+                  Interval is how often a remote or local source is checked for change.
+
+                  It is also checked after an edit of the Operator, and when the annotation
+                  operatorcontroller.kubeplus/retry changes. A changed archive or a moved tag
+                  is an upgrade. A source that cannot be reached is tried again within a
+                  minute.
+
+                  Operators with the same credentials share what was fetched. It is
+                  revalidated by digest, ETag or Last-Modified, and downloaded at each check
+                  from a server that gives none. On 429, and on 503 with Retry-After, a
+                  request waits as asked, up to three times and within timeout. A server that
+                  sends nothing for 20 seconds is given up.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -199,8 +278,9 @@ spec:
               namespace:
                 default: default
                 description: |-
-                  Namespace is the release namespace. It is created if missing, and never deleted unless
-                  the chart holds it. Every reference that names no namespace means this one. It is immutable.
+                  Namespace is the release namespace. It is created if missing, and never
+                  deleted unless the chart holds it. Every reference that names no namespace
+                  means this one. It is immutable.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                 type: string
@@ -227,20 +307,32 @@ spec:
                     type: object
                 type: object
               patches:
-                description: Patches change what the chart renders, its hooks and
-                  CRDs included. They apply in order.
+                description: |-
+                  Patches change what the chart renders, its hooks and CRDs included. They
+                  apply in order.
+
+                  They apply before any check, and `helm get manifest` shows the result.
+                  Changing them is an upgrade.
                 items:
                   description: Patch changes what a chart renders, as an entry of
                     a kustomization's patches does.
                   properties:
                     patch:
-                      description: Patch is a strategic merge patch, or a list of
-                        JSON patch operations, as YAML or JSON.
+                      description: |-
+                        Patch is a strategic merge patch, or a list of JSON patch operations, as
+                        YAML or JSON.
+
+                        "$patch: delete" leaves an object out. A merge patch replaces the lists of a
+                        custom resource whole, since their keys are not known.
                       minLength: 1
                       type: string
                     target:
-                      description: Target selects the objects to patch. Without it,
-                        a strategic merge patch applies to the object that it names.
+                      description: |-
+                        Target selects the objects to patch. Without it, a strategic merge patch
+                        applies to the object that it names.
+
+                        A target that selects nothing is no error, but a patch without a target must
+                        name an object that the chart renders.
                       properties:
                         annotationSelector:
                           description: AnnotationSelector selects by annotations,
@@ -276,11 +368,18 @@ spec:
                 x-kubernetes-list-type: atomic
               plainHTTP:
                 default: false
-                description: PlainHTTP reaches an OCI registry without TLS.
+                description: |-
+                  PlainHTTP reaches an OCI registry without TLS.
+
+                  The manager never falls back to plain HTTP by itself.
                 type: boolean
               readyWhen:
-                description: ReadyWhen lists states of other objects that Ready also
-                  waits for, such as a storage cluster being healthy.
+                description: |-
+                  ReadyWhen lists states of other objects that Ready also waits for, such as a
+                  storage cluster being healthy.
+
+                  A missing object or field counts as not yet. If a state stops holding, the
+                  Operator is DEGRADED.
                 items:
                   description: Requirement is a state of another object that Ready
                     waits for.
@@ -326,8 +425,9 @@ spec:
               recreate:
                 default: false
                 description: |-
-                  Recreate replaces an object whose immutable field the chart changes. It never replaces a CRD, Namespace, volume,
-                  kept object or custom resource.
+                  Recreate replaces an object whose immutable field the chart changes. It
+                  never replaces a CRD, Namespace, volume, kept object, custom resource, or
+                  StatefulSet that deletes its claims.
                 type: boolean
               retry:
                 default: {}
@@ -344,8 +444,11 @@ spec:
                       rule: duration(self) > duration('0s')
                   coolDown:
                     default: 30m
-                    description: CoolDown is the time after which a stalled Operator
-                      starts a new round of attempts. 0s means never.
+                    description: |-
+                      CoolDown is the time after which a stalled Operator starts a new round of
+                      attempts. 0s means never.
+
+                      An upgrade that was rolled back starts no new round by itself.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -361,13 +464,23 @@ spec:
                 type: object
               rollback:
                 default: true
-                description: Rollback says whether a failed upgrade returns to the
-                  last good revision. CRDs stay as they are.
+                description: |-
+                  Rollback says whether a failed upgrade returns to the last good revision.
+                  CRDs stay as they are.
+
+                  Without it, a failed upgrade stays where it stopped. A failed storage
+                  migration is retried, and never rolled back.
                 type: boolean
               secretRef:
                 description: |-
-                  SecretRef names a Secret for the host in chartURL. Its keys are username and password, token, .dockerconfigjson,
-                  ca.crt, and tls.crt and tls.key. An edit to it takes effect at once.
+                  SecretRef names a Secret for the host in chartURL. Its keys are username and
+                  password, token, .dockerconfigjson, ca.crt, and tls.crt and tls.key. An edit
+                  to it takes effect at once.
+
+                  username and password are a basic login, or the login for a registry's token
+                  service, and token is a bearer token in their place. .dockerconfigjson holds
+                  logins by host; credential helpers are not run. ca.crt holds CAs to trust
+                  beside the system's. tls.crt and tls.key are a client certificate.
                 properties:
                   name:
                     description: Name is the name of the Secret.
@@ -385,8 +498,18 @@ spec:
                 type: object
               serviceAccountName:
                 description: |-
-                  ServiceAccountName is an account in the release namespace, with whose rights the chart's objects are written and its
-                  lookups are read. It bounds the chart, not the author of this Operator, who has the manager's rights.
+                  ServiceAccountName is an account in the release namespace, with whose rights
+                  the chart's objects are written and its lookups are read. It bounds the
+                  chart, not the author of this Operator, who has the manager's rights.
+
+                  The account needs get, create, patch and delete on each kind, those of hooks
+                  and CRDs included. Keep its rights until the Operator is deleted, or clear
+                  this field.
+
+                  The manager uses its own rights for the chart's source, values and
+                  credentials, the release namespace, Helm's records, watching for readiness,
+                  finding and checking the instances of a CRD, and handing a release on to an
+                  Operator that inherits it.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
@@ -402,8 +525,13 @@ spec:
                 type: boolean
               timeout:
                 default: 5m
-                description: Timeout bounds one attempt, hooks and readiness included.
-                  A deletion that takes longer is reported as blocked.
+                description: |-
+                  Timeout bounds one attempt, hooks and readiness included. A deletion that
+                  takes longer is reported as blocked.
+
+                  It starts again after a time in which the manager was down or could not
+                  reach the API server. For a storage migration it counts only while that
+                  makes no progress.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -416,8 +544,13 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
               valuesFrom:
                 description: |-
-                  ValuesFrom lists ConfigMaps and Secrets that hold values files. Later ones win over earlier ones,
-                  and valuesYAML and values win over all of them. An edit to one takes effect at once.
+                  ValuesFrom lists ConfigMaps and Secrets that hold values files. Later ones
+                  win over earlier ones, and valuesYAML and values win over all of them. An
+                  edit to one takes effect at once.
+
+                  A file may have CRLF line ends, anchors or only comments, and may be UTF-8
+                  or UTF-16 with a byte order mark. As in Helm 3, only its first document
+                  counts. YAML aliases may add at most 8 MiB.
                 items:
                   description: ValuesReference points at a values file in a ConfigMap
                     or Secret.
@@ -453,8 +586,11 @@ spec:
                       type: boolean
                     targetPath:
                       description: |-
-                        TargetPath makes the key's text one string value at this path, such as auth.password or hosts[0].name.
-                        A backslash escapes a dot, as in `helm --set`.
+                        TargetPath makes the key's text one string value at this path, such as
+                        auth.password or hosts[0].name. A backslash escapes a dot, as in `helm
+                        --set`.
+
+                        As with `helm --set-file`, a final line break is kept.
                       maxLength: 512
                       pattern: ^([^.\[\]\\]|\\.)+(\[[0-9]{1,3}\])*(\.([^.\[\]\\]|\\.)+(\[[0-9]{1,3}\])*)*$
                       type: string
@@ -466,24 +602,40 @@ spec:
                 x-kubernetes-list-type: atomic
               valuesYAML:
                 description: |-
-                  ValuesYAML holds values as one YAML text. It is the way to pass null, which client-side
-                  kubectl apply drops from values. It wins over valuesFrom.
+                  ValuesYAML holds values as one YAML text. It is the way to pass null, which
+                  client-side kubectl apply drops from values. It wins over valuesFrom.
                 type: string
               verify:
-                description: Verify refuses a chart that none of the given keys has
-                  signed.
+                description: |-
+                  Verify refuses a chart that none of the given keys has signed.
+
+                  Nothing of a refused chart is rendered, and a deployed release runs on. The
+                  Operator goes on at once when the keys or the spec are corrected, and at the
+                  next check when the source is.
                 properties:
                   provider:
-                    description: Provider is helm for the .prov file that `helm package
-                      --sign` makes, or cosign for a signature in an OCI registry.
+                    description: |-
+                      Provider is helm for the .prov file that `helm package --sign` makes, or
+                      cosign for a signature in an OCI registry.
+
+                      The .prov file lies beside the archive, or is the layer that `helm push`
+                      adds. It must be for the archive's file name, where a URL or a version tag
+                      gives one.
+
+                      For cosign, both cosign 3's bundles and the legacy .sig tags are read. An
+                      attestation does not count. The transparency log, timestamps, and the
+                      repository and tag under which the chart was signed are not checked.
                     enum:
                     - helm
                     - cosign
                     type: string
                   secretRef:
                     description: |-
-                      SecretRef names the Secret that holds the trusted keys, under any names: OpenPGP keyrings for helm,
-                      or PEM public keys for cosign. A signature by any one of them is enough.
+                      SecretRef names the Secret that holds the trusted keys, under any names:
+                      OpenPGP keyrings for helm, or PEM public keys for cosign. A signature by any
+                      one of them is enough.
+
+                      Keyrings may be binary or armored. To rotate a key, add the new one first.
                     properties:
                       name:
                         description: Name is the name of the Secret.
@@ -505,8 +657,15 @@ spec:
                 type: object
               version:
                 description: |-
-                  Version is an exact version, or a semver range such as "1.2.x" or "*" whose newest match is followed.
-                  A Helm repository needs it, and so does an OCI address without a tag or digest. Quote it: YAML reads 1.20 as a number.
+                  Version is an exact version, or a semver range such as "1.2.x" or "*" whose
+                  newest match is followed. A Helm repository needs it, and so does an OCI
+                  address without a tag or digest. Quote it: YAML reads 1.20 as a number.
+
+                  The manager takes the version that `helm pull` takes. A range skips
+                  prereleases unless it names one, as ">=1.0.0-0" does. In an OCI registry,
+                  "1.2" is a tag and not a range, and ranges skip tags that start with v. If
+                  the publisher withdraws the newest version, an Operator on a range goes back
+                  to the one before.
                 maxLength: 256
                 type: string
                 x-kubernetes-validations:
@@ -516,8 +675,12 @@ spec:
                     ]*$')
               wait:
                 default: true
-                description: Wait says whether Ready waits for the release's workloads
-                  and APIServices to be available.
+                description: |-
+                  Wait says whether Ready waits for the release's workloads and APIServices to
+                  be available.
+
+                  Jobs, volume claims, custom resources and LoadBalancer addresses are never
+                  waited for: see readyWhen.
                 type: boolean
             required:
             - chartURL
@@ -571,8 +734,15 @@ spec:
                 type: object
               conditions:
                 description: |-
-                  Conditions are Ready, Reconciling, Stalled, Drifted and SourceAvailable. The reason of Ready is the cause,
-                  and its message says what to do.
+                  Conditions are Ready, Reconciling, Stalled, Drifted and SourceAvailable. The
+                  reason of Ready is the cause, and its message says what to do.
+
+                  Ready is true while the release matches the spec, its CRDs are established,
+                  its workloads and APIServices are available, and readyWhen holds.
+                  Reconciling is true while the manager is at work or will try again, and
+                  Stalled while it will not try again soon. Drifted is true if an object is
+                  not as the chart says, and was left so. SourceAvailable is false if the
+                  chart or the values cannot be read; a deployed Operator stays READY.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -765,8 +935,18 @@ spec:
                     x-kubernetes-list-type: atomic
                   id:
                     description: |-
-                      ID is the value of the annotation operatorcontroller.kubeplus/approve that releases this plan.
-                      It changes with the chart, the values and the revision that runs.
+                      ID is the value of the annotation operatorcontroller.kubeplus/approve that
+                      releases this plan. It changes with the chart, the values and the revision
+                      that runs.
+
+                      It also changes with patches, crds, serviceAccountName, crdSafety, adopt,
+                      recreate, test and disableHooks, and when a values Secret is deleted and
+                      made anew. It stays through edits of other fields, another address for the
+                      same archive, random values, retries with their rollbacks, and restarts of
+                      the manager.
+
+                      It pins these inputs, not the cluster: a template's lookup sees what is
+                      there at the attempt, and the checks are made again then.
                     type: string
                   images:
                     description: Images are all images that the release will name,

@@ -33,7 +33,9 @@ const AllInstances = "*"
 // Schema is the OpenAPI schema of a kind or of one of its fields.
 type Schema = apiextensionsv1.JSONSchemaProps
 
-// Node is an object, with the objects that it has made.
+// Node is an object, with the objects that it has made. Under an object stand those whose owner references name it, under
+// an Operator its released objects and CRDs, and under a CRD the instances that nothing else in the tree owns. An object is
+// in a tree once, whatever its owners. Events, Helm's records and the manager's markers are left out.
 type Node struct {
 	// Level is 1 at the root.
 	Level int    `json:"Level"`
@@ -43,7 +45,15 @@ type Node struct {
 	Name  string `json:"Name"`
 	// Namespace is empty for a cluster-scoped object.
 	Namespace string `json:"Namespace"`
-	// Status is the object's state in a word, or empty if it reports none.
+	// Status is the object's state in a word, or empty if it reports none:
+	//
+	//   - any object that is being deleted: Terminating
+	//   - Pod: why it waits, such as ImagePullBackOff or Unschedulable, else its phase
+	//   - Deployment, StatefulSet, DaemonSet, ReplicaSet: Ready or NotReady
+	//   - Job: Running, Suspended, Complete or Failed
+	//   - CRD: Established
+	//   - custom kinds, volumes, Namespaces, Nodes, APIServices: status.status, .phase or .state; else Ready or Available,
+	//     or the reason why that condition is not true
 	Status   string `json:"Status"`
 	Children []Node `json:"Children"`
 }

@@ -15,8 +15,18 @@ const (
 
 // PendingPlan sums up an install or upgrade that waits for approval. A list of more than 100 entries ends in a count of the rest.
 type PendingPlan struct {
-	// ID is the value of the annotation operatorcontroller.kubeplus/approve that releases this plan.
-	// It changes with the chart, the values and the revision that runs.
+	// ID is the value of the annotation operatorcontroller.kubeplus/approve that
+	// releases this plan. It changes with the chart, the values and the revision
+	// that runs.
+	//
+	// It also changes with patches, crds, serviceAccountName, crdSafety, adopt,
+	// recreate, test and disableHooks, and when a values Secret is deleted and
+	// made anew. It stays through edits of other fields, another address for the
+	// same archive, random values, retries with their rollbacks, and restarts of
+	// the manager.
+	//
+	// It pins these inputs, not the cluster: a template's lookup sees what is
+	// there at the attempt, and the checks are made again then.
 	ID string `json:"id"`
 
 	// Action is Install or Upgrade.

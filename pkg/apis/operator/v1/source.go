@@ -16,11 +16,23 @@ type SecretReference struct {
 
 // Verification says who must have signed the chart.
 type Verification struct {
-	// Provider is helm for the .prov file that `helm package --sign` makes, or cosign for a signature in an OCI registry.
+	// Provider is helm for the .prov file that `helm package --sign` makes, or
+	// cosign for a signature in an OCI registry.
+	//
+	// The .prov file lies beside the archive, or is the layer that `helm push`
+	// adds. It must be for the archive's file name, where a URL or a version tag
+	// gives one.
+	//
+	// For cosign, both cosign 3's bundles and the legacy .sig tags are read. An
+	// attestation does not count. The transparency log, timestamps, and the
+	// repository and tag under which the chart was signed are not checked.
 	Provider VerificationProvider `json:"provider"`
 
-	// SecretRef names the Secret that holds the trusted keys, under any names: OpenPGP keyrings for helm,
-	// or PEM public keys for cosign. A signature by any one of them is enough.
+	// SecretRef names the Secret that holds the trusted keys, under any names:
+	// OpenPGP keyrings for helm, or PEM public keys for cosign. A signature by any
+	// one of them is enough.
+	//
+	// Keyrings may be binary or armored. To rotate a key, add the new one first.
 	SecretRef SecretReference `json:"secretRef"`
 }
 
@@ -36,11 +48,19 @@ const (
 
 // Patch changes what a chart renders, as an entry of a kustomization's patches does.
 type Patch struct {
-	// Target selects the objects to patch. Without it, a strategic merge patch applies to the object that it names.
+	// Target selects the objects to patch. Without it, a strategic merge patch
+	// applies to the object that it names.
+	//
+	// A target that selects nothing is no error, but a patch without a target must
+	// name an object that the chart renders.
 	// +optional
 	Target *PatchTarget `json:"target,omitempty"`
 
-	// Patch is a strategic merge patch, or a list of JSON patch operations, as YAML or JSON.
+	// Patch is a strategic merge patch, or a list of JSON patch operations, as
+	// YAML or JSON.
+	//
+	// "$patch: delete" leaves an object out. A merge patch replaces the lists of a
+	// custom resource whole, since their keys are not known.
 	// +kubebuilder:validation:MinLength=1
 	Patch string `json:"patch"`
 }

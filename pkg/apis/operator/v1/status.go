@@ -13,8 +13,15 @@ type OperatorStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, Reconciling, Stalled, Drifted and SourceAvailable. The reason of Ready is the cause,
-	// and its message says what to do.
+	// Conditions are Ready, Reconciling, Stalled, Drifted and SourceAvailable. The
+	// reason of Ready is the cause, and its message says what to do.
+	//
+	// Ready is true while the release matches the spec, its CRDs are established,
+	// its workloads and APIServices are available, and readyWhen holds.
+	// Reconciling is true while the manager is at work or will try again, and
+	// Stalled while it will not try again soon. Drifted is true if an object is
+	// not as the chart says, and was left so. SourceAvailable is false if the
+	// chart or the values cannot be read; a deployed Operator stays READY.
 	// +listType=map
 	// +listMapKey=type
 	// +optional
