@@ -72,7 +72,7 @@ func (p *pass) tryToBegin(ctx context.Context, seen *observation) error {
 	if err != nil {
 		return err
 	}
-	err = p.release.Begin(ctx, inputs, func(chart v1.ChartInfo, crds []string) error {
+	err = p.release.Begin(ctx, seen.head, inputs, func(chart v1.ChartInfo, crds []string) error {
 		p.useCRDs(crds)
 		p.status.Set(v1.ReasonProgressing, p.release.Message(cause.New(v1.ReasonProgressing, "Applying chart %s %s.", chart.Name, chart.Version)))
 		return p.flush(ctx)

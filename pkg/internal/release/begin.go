@@ -7,6 +7,7 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/checkpoint"
+	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/record"
 	"github.com/operatormanager/operator-manager/pkg/internal/steps"
@@ -19,9 +20,9 @@ const quickObjects = 16
 // the status is how other Operators know that a CRD is in use.
 type Announce func(chart v1.ChartInfo, crds []string) error
 
-// Begin renders and checks the next revision, writes its CRDs, and records it as pending.
+// Begin renders and checks the revision that follows after, writes its CRDs, and records it as pending.
 // What it refuses, it refuses with nothing written.
-func (r *Release) Begin(ctx context.Context, inputs Inputs, announce Announce) (err error) {
+func (r *Release) Begin(ctx context.Context, after record.Head, inputs Inputs, announce Announce) (err error) {
 	defer func() {
 		if err != nil {
 			r.dropAttempt()
@@ -33,6 +34,10 @@ func (r *Release) Begin(ctx context.Context, inputs Inputs, announce Announce) (
 	d, err := r.Render(ctx, inputs)
 	if err != nil {
 		return err
+	}
+	if r.History().Latest().UID != after.UID {
+		// The watch has brought a record since the decision to begin, such as one whose creation was never answered.
+		return cluster.ErrStale
 	}
 	announceDraft := func() error {
 		if len(d.CRDs) == 0 && len(d.Objects) <= quickObjects {
