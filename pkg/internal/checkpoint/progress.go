@@ -45,7 +45,7 @@ type Progress struct {
 	Repairing bool `json:"repairing,omitempty"`
 
 	Ended time.Time `json:"ended,omitzero"`
-	// Reason is set for a failure, and not for an attempt that was stopped.
+	// Reason is set for a failure, and not for an attempt that was stopped. That of a hook may be set before the end.
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
 }

@@ -30,6 +30,7 @@ func (r *Release) RunDeleteHooks(ctx context.Context, phase checkpoint.Phase, in
 		return err
 	}
 	a.progress.Started, a.progress.HooksDone, a.running = time.Now(), 0, runningHook{}
+	a.progress.Reason, a.progress.Message = "", ""
 	if err := a.save(ctx); err != nil {
 		return err
 	}

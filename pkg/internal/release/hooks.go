@@ -1,6 +1,7 @@
 package release
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,13 +41,16 @@ func (a *attempt) runHooks(ctx context.Context, event record.HookEvent, next che
 	a.sightings = nil
 	for a.progress.HooksDone < len(hooks) {
 		hook := hooks[a.progress.HooksDone]
+		if a.progress.Reason != "" {
+			return a.afterFailure(ctx, hooks, cause.New(a.progress.Reason, "%s", a.progress.Message))
+		}
 		if a.running.started.IsZero() {
 			a.running.started = time.Now()
 		}
 		err := a.runHook(ctx, event, hook)
 		if c := cause.From(err); c != nil && c.Class().Failed() {
 			hook.Ended(a.running.started, false)
-			return steps.InOrder(func() error { return a.tidyHooks(ctx, hooks[:a.progress.HooksDone], &hook) }, func() error { return err })
+			return steps.InOrder(func() error { return a.keepFailure(ctx, hook, c) }, func() error { return a.afterFailure(ctx, hooks, c) })
 		} else if err != nil {
 			return err
 		}
@@ -64,6 +68,20 @@ func (a *attempt) runHooks(ctx context.Context, event record.HookEvent, next che
 	}
 	a.progress.Phase, a.progress.HooksDone = next, 0
 	return a.save(ctx)
+}
+
+// keepFailure saves the failure of a hook that is about to be deleted. After a crash it would otherwise run again.
+func (a *attempt) keepFailure(ctx context.Context, hook record.Hook, failure *cause.Cause) error {
+	if !hook.DeleteOnFailure() {
+		return nil
+	}
+	a.progress.Reason, a.progress.Message = failure.Reason, a.Message(failure)
+	return a.save(ctx)
+}
+
+// afterFailure tidies up after the hook that was running, and then gives its failure.
+func (a *attempt) afterFailure(ctx context.Context, hooks []record.Hook, failure error) error {
+	return cmp.Or(a.tidyHooks(ctx, hooks[:a.progress.HooksDone], &hooks[a.progress.HooksDone]), failure)
 }
 
 func (a *attempt) runHook(ctx context.Context, event record.HookEvent, hook record.Hook) error {
