@@ -6,7 +6,7 @@ export CGO_ENABLED := 0
 export GOLANGCI_LINT_CACHE ?= $(CURDIR)/.tools/lint-cache
 
 # Every build tag in the repository, so that lint sees all code.
-BUILD_TAGS := corpus,dist,e2e
+BUILD_TAGS := chaos,corpus,dist,e2e
 
 CONTROLLER_GEN_VERSION := v0.22.0
 CONTROLLER_GEN := .tools/controller-gen-$(CONTROLLER_GEN_VERSION)/controller-gen
@@ -32,7 +32,7 @@ TRIMPATH ?= true
 PUSH ?= false
 DIST := go run ./hack/dist -version '$(VERSION)' -platforms '$(PLATFORMS)' -trimpath=$(TRIMPATH)
 
-.PHONY: help build dist image test test-charts test-dist e2e lint generate tools demo demo-down bench
+.PHONY: help build dist image test test-charts test-dist chaos soak e2e lint generate tools demo demo-down bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -55,6 +55,12 @@ test-charts: ## Install, upgrade and delete the public charts in the folder CHAR
 
 test-dist: ## Install an operator with what "make dist" writes, and with a build from a clone
 	$(GO_TEST) -timeout 60m -tags dist $(TEST_FLAGS) ./test/install/... -run Dist
+
+chaos: ## Inject faults at every write and in seeded mixes; SEED replays a run
+	$(GO_TEST) -timeout 60m -tags chaos -v -run TestChaos $(TEST_FLAGS) ./test/chaos $(SEED:%=-seed=%)
+
+soak: ## Check that churn leaks nothing, for DURATION (30m)
+	$(GO_TEST) -timeout 0 -tags chaos -v -run TestSoak $(TEST_FLAGS) ./test/chaos $(DURATION:%=-duration=%)
 
 e2e: ## Run the image on a real kubelet: as root, or on the kind cluster KIND_CLUSTER
 	$(GO_TEST) -timeout 60m -tags e2e -v $(TEST_FLAGS) ./test/e2e

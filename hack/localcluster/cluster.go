@@ -135,6 +135,9 @@ func (c *Cluster) StartAPIServer(ctx context.Context) error {
 	return c.startControllerManager(ctx)
 }
 
+// Etcd gives the etcd that the API server stores its objects in.
+func (c *Cluster) Etcd() *Etcd { return c.etcd }
+
 func (c *Cluster) prepareDir(context.Context) error {
 	if c.options.Dir == "" {
 		dir, err := os.MkdirTemp("", "localcluster-")

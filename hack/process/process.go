@@ -66,6 +66,9 @@ func Start(spec Spec) (*Process, error) {
 	return started, nil
 }
 
+// Again runs the program once more, with the same arguments and log.
+func (p *Process) Again() (*Process, error) { return Start(p.spec) }
+
 // PID returns the program's process ID.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
