@@ -42,7 +42,7 @@ func TestTheCompositionScenarioRuns(t *testing.T) {
 
 func TestMeterCountsDescendants(t *testing.T) {
 	self := []int{os.Getpid()}
-	alone, err := sampleUsage(self)
+	alone, err := newSampler(self).sample()
 	require.NoError(t, err)
 	// A grandchild that fills a buffer of 256 MiB, again and again.
 	worker := exec.CommandContext(t.Context(), "/bin/sh", "-c", "dd if=/dev/zero of=/dev/null bs=256M count=40; exit")

@@ -70,7 +70,7 @@ func measureSource(ctx context.Context, m *manager, orders []order) (result inde
 	if result.measurement, err = m.arena.measure(ctx, m.footprint(), func() error { return m.apply(ctx, orders, isReady) }); err != nil {
 		return result, err
 	}
-	if result.ready, err = sampleUsage(m.footprint().controllers); err != nil {
+	if result.ready, err = newSampler(m.footprint().controllers).sample(); err != nil {
 		return result, err
 	}
 	return result, m.arena.expectObjects(ctx, versionLabel, len(orders))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 const (
@@ -36,7 +37,8 @@ func meter(roots []int, work func() error) (usage, error) {
 	if len(roots) == 0 {
 		return usage{}, work()
 	}
-	first, err := sampleUsage(roots)
+	sampler := newSampler(roots)
+	first, err := sampler.sample()
 	if err != nil {
 		return usage{}, err
 	}
@@ -50,7 +52,7 @@ func meter(roots []int, work func() error) (usage, error) {
 			finished = true
 		case <-time.After(sampleInterval):
 		}
-		latest, sampleErr := sampleUsage(roots)
+		latest, sampleErr := sampler.sample()
 		if sampleErr != nil {
 			return total, sampleErr
 		}
@@ -59,7 +61,16 @@ func meter(roots []int, work func() error) (usage, error) {
 	return total, err
 }
 
-func sampleUsage(roots []int) (usage, error) {
+// sampler reads the usage of some processes and their descendants.
+type sampler struct {
+	roots []int
+	// strangers are not read again, which is most of the cost of a sample.
+	strangers sets.Set[int]
+}
+
+func newSampler(roots []int) sampler { return sampler{roots, sets.New[int]()} }
+
+func (s sampler) sample() (usage, error) {
 	processes, err := procfs.AllProcs()
 	if err != nil {
 		return usage{}, fmt.Errorf("measuring a controller needs Linux's /proc: %w", err)
@@ -67,22 +78,27 @@ func sampleUsage(roots []int) (usage, error) {
 	var family []procfs.ProcStat
 	children := map[int][]procfs.ProcStat{}
 	for _, process := range processes {
+		if s.strangers.Has(process.PID) {
+			continue
+		}
+		s.strangers.Insert(process.PID)
 		stat, err := process.Stat()
 		if err != nil {
 			continue // it has just ended
 		}
 		children[stat.PPID] = append(children[stat.PPID], stat)
-		if slices.Contains(roots, stat.PID) {
+		if slices.Contains(s.roots, stat.PID) {
 			family = append(family, stat)
 		}
 	}
-	if len(family) < len(roots) {
-		return usage{}, fmt.Errorf("one of the processes %v has ended", roots)
+	if len(family) < len(s.roots) {
+		return usage{}, fmt.Errorf("one of the processes %v has ended", s.roots)
 	}
 	var total usage
 	for len(family) > 0 {
 		stat := family[0]
 		family = append(family[1:], children[stat.PID]...)
+		s.strangers.Delete(stat.PID)
 		// The last two hold the time of children that have ended.
 		total.cpu += time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * clockTick
 		total.memoryMiB += float64(stat.ResidentMemory()) / mebibyte

@@ -38,7 +38,7 @@ type APIs struct {
 	changed     chan struct{}
 	lastChange  atomic.Int64
 	catalog     atomic.Pointer[Catalog]
-	refreshing  sync.Mutex
+	reading     sharedReading[*Catalog]
 }
 
 func newAPIs(ctx context.Context, c *Cluster, client *discovery.DiscoveryClient) *APIs {
@@ -94,25 +94,19 @@ func (a *APIs) Fresh(ctx context.Context) (*Catalog, error) {
 	return a.Refresh(ctx)
 }
 
-// Refresh gives a catalogue that is no older than the call. Callers that overlap share one reading.
+// Refresh gives a catalogue that is no older than the call.
 func (a *APIs) Refresh(ctx context.Context) (*Catalog, error) {
-	asked := time.Now()
-	a.refreshing.Lock()
-	defer a.refreshing.Unlock()
-	old := a.Catalog()
-	if old != nil && old.read.After(asked) {
-		return old, nil
-	}
-	catalog, err := readCatalog(ctx, a.discovery)
-	if err != nil {
-		return nil, err
-	}
-	a.catalog.Store(catalog)
-	if old != nil && old.Fingerprint != catalog.Fingerprint {
-		a.cluster.Released.dropUnserved(catalog)
-		a.cluster.Operators.wakeUnready()
-	}
-	return catalog, nil
+	return a.reading.take(func() (*Catalog, error) {
+		catalog, err := readCatalog(ctx, a.discovery)
+		if err != nil {
+			return nil, err
+		}
+		if old := a.catalog.Swap(catalog); old != nil && old.Fingerprint != catalog.Fingerprint {
+			a.cluster.Released.dropUnserved(catalog)
+			a.cluster.Operators.wakeUnready()
+		}
+		return catalog, nil
+	})
 }
 
 // Custom says whether a CRD defines the kind.

@@ -17,6 +17,8 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 )
 
 // Wake asks for the Operator of that name to be reconciled.
@@ -39,6 +41,7 @@ type Cluster struct {
 	wake       Wake
 	config     *rest.Config
 	httpClient *http.Client
+	ownCRD     sharedReading[bool]
 	lastOutage atomic.Pointer[time.Time]
 }
 
@@ -92,6 +95,14 @@ func (c *Cluster) Sync(ctx context.Context) error {
 	// Until now the manager was starting, or waiting for the lease.
 	c.noteOutage()
 	return nil
+}
+
+// OperatorCRDLeaves asks the API server whether the manager's own CRD is being deleted, or has gone.
+func (c *Cluster) OperatorCRDLeaves(ctx context.Context) (bool, error) {
+	return c.ownCRD.take(func() (bool, error) {
+		live, err := c.Get(ctx, crd.Ref(OperatorCRD))
+		return live == nil || live.DeletionTimestamp != nil, err
+	})
 }
 
 // ReachableSince is when the manager started or last failed to reach the API server. Time before it is not a release's fault.

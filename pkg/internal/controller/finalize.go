@@ -13,7 +13,6 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/cluster"
-	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/source"
 	"github.com/operatormanager/operator-manager/pkg/internal/steps"
 	"github.com/operatormanager/operator-manager/pkg/internal/teardown"
@@ -26,11 +25,10 @@ var errFinalized = errors.New("the Operator is finalized")
 // finalize carries out the deletion policy, and then releases the finalizer.
 func (p *pass) finalize(ctx context.Context) error {
 	// When the Operator CRD is deleted, every Operator looks deleted too. Only a live read can rule that out.
-	own, err := p.cluster.Get(ctx, crd.Ref(cluster.OperatorCRD))
+	allLeave, err := p.cluster.OperatorCRDLeaves(ctx)
 	if err != nil {
 		return err
 	}
-	allLeave := own == nil || own.DeletionTimestamp != nil
 	if err := p.noteOrphaning(ctx); err != nil {
 		return err
 	}

@@ -75,6 +75,10 @@ func (r *Release) writeCRDs(ctx context.Context, d *Draft, definitions []crd.Def
 
 // writeCRD writes a CRD, or says who does.
 func (r *Release) writeCRD(ctx context.Context, definition crd.Definition, chart v1.ChartInfo, transition crd.Transition) (otherWriter string, err error) {
+	if err := r.engine.crdWrites.Acquire(ctx, 1); err != nil {
+		return "", err
+	}
+	defer r.engine.crdWrites.Release(1)
 	r.engine.crdLocks.LockKey(definition.Name)
 	defer func() { _ = r.engine.crdLocks.UnlockKey(definition.Name) }()
 

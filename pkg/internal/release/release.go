@@ -5,6 +5,7 @@ package release
 import (
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/utils/keymutex"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -28,12 +29,14 @@ type Engine struct {
 	claims  claims
 	// crdLocks keep two Operators from both finding a CRD missing.
 	crdLocks keymutex.KeyMutex
+	// crdWrites bounds the CRDs that are decoded at one time. One can take ten megabytes, and a second of the API server.
+	crdWrites *semaphore.Weighted
 }
 
 // NewEngine makes an engine.
 func NewEngine(options Options) *Engine {
-	const crdLockStripes = 64
-	return &Engine{options: options, crdLocks: keymutex.NewHashed(crdLockStripes)}
+	const crdLockStripes, parallelCRDWrites = 64, 4
+	return &Engine{options: options, crdLocks: keymutex.NewHashed(crdLockStripes), crdWrites: semaphore.NewWeighted(parallelCRDWrites)}
 }
 
 // Release is one Operator's release. What it keeps between passes only saves requests: a new one does the same work.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -13,8 +14,8 @@ import (
 // idleLife is how long a worker waits for more work before its memory is given back.
 const idleLife = 20 * time.Second
 
-// sparePatience is longer than a queue of small charts takes, and shorter than a large chart.
-const sparePatience = 750 * time.Millisecond
+// sparePatience is longer than the largest public charts take.
+const sparePatience = 2 * time.Second
 
 var errTimedOut = errors.New("the render timed out")
 
@@ -27,6 +28,8 @@ type Pool struct {
 	timeout time.Duration
 	// first is the slot that is always used, and spare are those for renders that have waited for it.
 	first, spare chan struct{}
+	// turns counts the renders that have had the first slot.
+	turns atomic.Uint64
 
 	mu     sync.Mutex
 	idle   []*process
@@ -77,17 +80,25 @@ func (p *Pool) Render(ctx context.Context, request Request, lookup Lookup) (*Res
 	}
 }
 
-// acquire takes a slot. A second worker costs tens of megabytes, so one is started only for a render that is kept waiting.
+// acquire takes a slot. A second worker costs tens of megabytes, and a queue of renders is seldom what a fleet waits
+// for. So one is started only when a single render holds up the others.
 func (p *Pool) acquire(ctx context.Context) (chan struct{}, error) {
 	var spare chan struct{}
-	for impatient := time.After(sparePatience); ; {
+	patience := time.NewTicker(sparePatience)
+	defer patience.Stop()
+	for turn := p.turns.Load(); ; {
 		select {
 		case p.first <- struct{}{}:
+			p.turns.Add(1)
 			return p.first, nil
 		case spare <- struct{}{}:
 			return spare, nil
-		case <-impatient:
-			spare = p.spare
+		case <-patience.C:
+			if now := p.turns.Load(); now == turn {
+				spare = p.spare
+			} else {
+				turn = now
+			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
