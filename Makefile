@@ -32,7 +32,7 @@ TRIMPATH ?= true
 PUSH ?= false
 DIST := go run ./hack/dist -version '$(VERSION)' -platforms '$(PLATFORMS)' -trimpath=$(TRIMPATH)
 
-.PHONY: help build dist image test test-charts test-dist chaos soak e2e lint generate tools demo demo-down bench
+.PHONY: help build dist image test test-race test-charts test-dist chaos soak e2e lint generate tools demo demo-down bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -48,6 +48,15 @@ image: ## Build the manager's image, with Docker or else buildah
 
 test: ## Run the tests, against a real local control plane
 	$(GO_TEST) -timeout 20m $(TEST_FLAGS) ./...
+
+# The programs that tests run report their races here, where a test that kills one or drops its output cannot lose them.
+RACE_REPORTS := $(CURDIR)/bin/race/reports
+RACE_PACKAGES ?= ./...
+
+test-race: ## Run the tests, and the programs that they build, under the race detector; needs a C compiler
+	@rm -rf '$(RACE_REPORTS)' && mkdir -p '$(RACE_REPORTS)'
+	CGO_ENABLED=1 GORACE="atexit_sleep_ms=0 log_path='$(RACE_REPORTS)/race'" $(GO_TEST) -race -timeout 60m $(TEST_FLAGS) $(RACE_PACKAGES); \
+	  status=$$?; if grep -rqs 'DATA RACE' '$(RACE_REPORTS)'; then cat '$(RACE_REPORTS)'/*; exit 1; fi; exit $$status
 
 test-charts: ## Install, upgrade and delete the public charts in the folder CHART_CORPUS
 	@test -d "$(CHART_CORPUS)" || { echo "Set CHART_CORPUS to a folder of chart archives: make test-charts CHART_CORPUS=DIR" >&2; exit 1; }

@@ -29,6 +29,7 @@ func ModuleRoot() (string, error) {
 
 // Build compiles a main package of this module, such as "./cmd/operator-manager", into bin/ and returns the
 // program's path. Several processes may call it at once, and each compiles a package once.
+// Under the race detector the program gets it too, and goes into bin/race/.
 func Build(ctx context.Context, pkg string) (string, error) {
 	root, err := ModuleRoot()
 	if err != nil {
@@ -36,6 +37,9 @@ func Build(ctx context.Context, pkg string) (string, error) {
 	}
 	name := filepath.Base(pkg)
 	program := filepath.Join(root, "bin", name)
+	if Race {
+		program, name = filepath.Join(root, "bin", "race", name), name+"-race"
+	}
 	if _, done := built.Load(program); done {
 		return program, nil
 	}
@@ -45,19 +49,27 @@ func Build(ctx context.Context, pkg string) (string, error) {
 	}
 	defer unlock()
 
-	if err := compile(ctx, root, pkg, program); err != nil {
+	if err := compile(ctx, root, pkg, program, Race); err != nil {
 		return "", err
 	}
 	built.Store(program, struct{}{})
 	return program, nil
 }
 
-func compile(ctx context.Context, module, pkg, program string) error {
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", program, pkg)
+func compile(ctx context.Context, module, pkg, program string, race bool) error {
+	cmd := exec.CommandContext(ctx, "go", "build", fmt.Sprintf("-race=%t", race), "-o", program, pkg)
 	cmd.Dir = module
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	cgo := "CGO_ENABLED=0"
+	if race {
+		cgo = "CGO_ENABLED=1"
+	}
+	cmd.Env = append(os.Environ(), cgo)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", filepath.Base(program), err, output)
 	}
 	return nil
 }
+
+// RaceSettings is for the environment of a built program that inherits none. It has the program report a race to
+// where "make test-race" looks.
+func RaceSettings() string { return "GORACE=" + os.Getenv("GORACE") }

@@ -107,7 +107,7 @@ func install(ctx context.Context, wanted tool, prefix string) error {
 		if err != nil {
 			return err
 		}
-		return compile(ctx, filepath.Join(root, wanted.module), ".", program)
+		return compile(ctx, filepath.Join(root, wanted.module), ".", program, false)
 	}
 	var packageErr error
 	if wanted.debian != "" {

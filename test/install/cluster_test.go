@@ -48,10 +48,11 @@ func emptyCluster(t *testing.T, image, program string) *harness.Case {
 	t.Helper()
 	// Pods share this machine's network, where their ports would collide. A test may give one a loopback address for its API.
 	script := fmt.Sprintf(`#!/bin/sh
+export %[2]q
 [ "$1" = wait ] && exec %[1]q "$@"
 [ -z "$API_ADDRESS" ] && set -- "$@" --api-service=
 exec %[1]q "$@" --metrics-bind-address=0 --health-probe-bind-address=0 --api-bind-address="${API_ADDRESS:-0}"
-`, program)
+`, program, tools.RaceSettings())
 	entrypoint := t.TempDir() + "/entrypoint"
 	require.NoError(t, os.WriteFile(entrypoint, []byte(script), 0o700))
 

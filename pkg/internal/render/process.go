@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"sync"
 	"time"
@@ -28,8 +29,8 @@ type process struct {
 
 func startProcess(program string) (*process, error) {
 	p := &process{command: exec.Command(program, WorkerArgument)} //nolint:noctx // A worker outlives the render that starts it.
-	// None of the manager's environment, and one core, so that a render cannot starve the manager.
-	p.command.Env = []string{"GOMAXPROCS=1"}
+	// One core, so that a render cannot starve the manager. Of its environment, only where the race detector reports.
+	p.command.Env = []string{"GOMAXPROCS=1", "GORACE=" + os.Getenv("GORACE")}
 	p.command.Stderr = &p.crash
 	input, err := p.command.StdinPipe()
 	if err != nil {
