@@ -73,6 +73,17 @@ func (c *Case) Archive(chart Chart) []byte {
 	return archive.Bytes()
 }
 
+// Folder writes the chart into a folder, and gives that.
+func (c *Case) Folder(dir string, chart Chart) string {
+	c.T.Helper()
+	for name, content := range chart.Contents() {
+		path := filepath.Join(dir, name)
+		require.NoError(c.T, os.MkdirAll(filepath.Dir(path), 0o700))
+		require.NoError(c.T, os.WriteFile(path, []byte(c.Expand(content)), 0o600))
+	}
+	return dir
+}
+
 // Serve puts the chart on the web server, and gives its URL.
 func (c *Case) Serve(chart Chart) string {
 	c.T.Helper()

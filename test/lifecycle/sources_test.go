@@ -133,11 +133,7 @@ func TestLocalCharts(t *testing.T) {
 	c := env.Parallel(t)
 	chart := h.Templates(h.ConfigMap("'{{ .Release.Name }}'", "local"), "{{ fail \"ignored\" }}")
 	chart.Files = map[string]string{".helmignore": "templates/01.yaml"}
-	folder := filepath.Join(c.ChartDir, c.ID)
-	require.NoError(t, os.MkdirAll(filepath.Join(folder, "templates"), 0o700))
-	for name, content := range chart.Contents() {
-		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
-	}
+	folder := c.Folder(filepath.Join(c.ChartDir, c.ID), chart)
 	require.NoError(t, os.WriteFile(folder+".tgz", c.Archive(showValues), 0o600))
 	outside := c.File("outside.tgz", c.Archive(showValues))
 	require.NoError(t, os.Symlink(outside, folder+"-link.tgz"))

@@ -27,7 +27,7 @@ func TestFromInstallToAnApprovedUpgradeAndDeletion(t *testing.T) {
 		Templates: []string{h.Deployment("server", h.Healthy), h.ConfigMap("a", "{{ .Values.replicas }} {{ .Values.password }}")},
 		Files:     map[string]string{"templates/NOTES.txt": "Log in with {{ .Values.password }}.\x1b[2J\r\u009b1A"},
 	}
-	has(c, c.Plugin(0, "install $ID "+folder(c, chart)+" -n $ID -f - --set replicas=2 --wait", "{password: hunter2, replicas: 1}"),
+	has(c, c.Plugin(0, "install $ID "+c.Folder(t.TempDir(), chart)+" -n $ID -f - --set replicas=2 --wait", "{password: hunter2, replicas: 1}"),
 		"Created Operator $ID", "$ID is READY: example 1.0.0, revision 1.", `Log in with ***.\x1b[2J\r\u009b1A`)
 	assert.Equal(t, "2 hunter2", c.Value("a"))
 	assert.NotContains(t, c.Plugin(0, "status $ID -o yaml"), "hunter2")
@@ -112,7 +112,7 @@ func TestErrorsSayWhatToDo(t *testing.T) {
 	fails(c, 1, "list -o xml", "", "text, json, yaml")
 	fails(c, 1, "list --context none", "", "--kubeconfig")
 	fails(c, 1, "install $ID nowhere.tgz", "", "no local archive or folder")
-	fails(c, 1, "install Not_A_Name "+folder(c, h.Chart{})+" -n $ID", "", "metadata.name")
+	fails(c, 1, "install Not_A_Name "+c.Folder(t.TempDir(), h.Chart{})+" -n $ID", "", "metadata.name")
 	fails(c, 1, "adopt nothing -n $ID", "", "no Helm release nothing", "helm list")
 	c.Absent("Namespace $ID")
 }

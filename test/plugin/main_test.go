@@ -3,8 +3,6 @@ package plugin
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,16 +45,4 @@ func decode[T any](c *h.Case, text string) (value T) {
 	c.T.Helper()
 	require.NoError(c.T, yaml.Unmarshal([]byte(text), &value), text)
 	return value
-}
-
-// folder writes a chart out, and gives its path.
-func folder(c *h.Case, chart h.Chart) string {
-	c.T.Helper()
-	dir := c.T.TempDir()
-	for name, content := range chart.Contents() {
-		path := filepath.Join(dir, name)
-		require.NoError(c.T, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(c.T, os.WriteFile(path, []byte(c.Expand(content)), 0o600))
-	}
-	return dir
 }

@@ -106,7 +106,7 @@ func TestPlansShowNoSecretAndNoRandomValue(t *testing.T) {
 func TestDiffShowsDriftAndALocalChart(t *testing.T) {
 	c := env.Parallel(t)
 	c.Install(h.Templates(h.ConfigMap("a", "1")), "drift: Report")
-	has(c, c.Plugin(1, "diff $ID --chart-path "+folder(c, h.Templates(h.ConfigMap("a", "2")).At("2.0.0"))), "1.0.0 → 2.0.0", "- 1\n        + 2\n")
+	has(c, c.Plugin(1, "diff $ID --chart-path "+c.Folder(t.TempDir(), h.Templates(h.ConfigMap("a", "2")).At("2.0.0"))), "1.0.0 → 2.0.0", "- 1\n        + 2\n")
 	c.Patch("ConfigMap $ID/a", "data: {value: by hand}")
 	has(c, c.Plugin(1, "diff $ID"), "departs from the release", "- by hand\n        + 1\n")
 }

@@ -2,7 +2,6 @@ package sources
 
 import (
 	"encoding/base64"
-	"fmt"
 	"strings"
 	"testing"
 
@@ -39,10 +38,10 @@ func TestValuesAsPeopleSaveThem(t *testing.T) {
 
 	for name := range forms {
 		c.Operator("$ID-" + name).AwaitReady()
-		if got := c.Field("ConfigMap $ID/$ID-"+name, "data.value"); name == "comments" {
+		if got := c.Value("$ID-" + name); name == "comments" {
 			assert.Equal(t, "{}", got)
 		} else {
-			assert.JSONEq(t, want, fmt.Sprint(got), name)
+			assert.JSONEq(t, want, got, name)
 		}
 	}
 }

@@ -52,11 +52,7 @@ func TestASchemaReadsNothingOutsideTheChart(t *testing.T) {
 
 func TestALinkLeadsNowhereOutsideTheLocalFolder(t *testing.T) {
 	c := begin(t)
-	folder := filepath.Join(c.ChartDir, c.ID)
-	require.NoError(t, os.MkdirAll(filepath.Join(folder, "templates"), 0o700))
-	for name, content := range harness.Templates(harness.ConfigMap("found", `{{ .Files.Get "linked" }}`)).Contents() {
-		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
-	}
+	folder := c.Folder(filepath.Join(c.ChartDir, c.ID), harness.Templates(harness.ConfigMap("found", `{{ .Files.Get "linked" }}`)))
 	require.NoError(t, os.Symlink(c.File("private.txt", []byte(managerSecret)), filepath.Join(folder, "linked")))
 	require.NoError(t, os.Symlink(c.File("outside.tgz", c.Archive(plainChart("1.0.0"))), folder+".tgz"))
 

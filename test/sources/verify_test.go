@@ -78,10 +78,7 @@ func newKeyring(c *harness.Case) (secretPath, public string) {
 // packageSigned runs `helm package --sign`, and gives the archive's path.
 func packageSigned(c *harness.Case, version, keyring string) string {
 	dir := c.T.TempDir()
-	require.NoError(c.T, os.MkdirAll(filepath.Join(dir, "example", "templates"), 0o700))
-	for name, content := range plainChart(version).Contents() {
-		require.NoError(c.T, os.WriteFile(filepath.Join(dir, "example", name), []byte(content), 0o600))
-	}
+	c.Folder(filepath.Join(dir, "example"), plainChart(version))
 	runTool(c, tools.Helm3, dir, "package", "--sign", "--key", "Publisher", "--keyring", keyring, "example")
 	return filepath.Join(dir, "example-"+version+".tgz")
 }
