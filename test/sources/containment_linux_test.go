@@ -14,16 +14,22 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/operatormanager/operator-manager/hack/tools"
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/test/harness"
 )
 
-const (
-	memoryCap = 1536 << 20
-	// anyRenderLimit is for renders that take seconds to reach their limit: on a busy machine the timeout comes first.
-	// The tests of package render hold each limit to its message.
-	anyRenderLimit = "the manager's --"
-)
+// memoryCap allows for the race detector, which keeps a shadow of all memory that is touched.
+func memoryCap() int64 {
+	if tools.Race {
+		return 4 << 30
+	}
+	return 1536 << 20
+}
+
+// anyRenderLimit is for renders that take seconds to reach their limit: on a busy machine the timeout comes first.
+// The tests of package render hold each limit to its message.
+const anyRenderLimit = "the manager's --"
 
 // capMemory stands in for a container's limit, which a test without root cannot set: it kills the manager once its
 // resident memory and its workers' pass the cap together. It gives the peak.
@@ -40,7 +46,7 @@ func capMemory(t *testing.T) *atomic.Int64 {
 					total += int64(stat.ResidentMemory())
 				}
 			}
-			if peak.Store(max(peak.Load(), total)); total > memoryCap {
+			if peak.Store(max(peak.Load(), total)); total > memoryCap() {
 				manager.Kill()
 			}
 		}
@@ -130,5 +136,5 @@ func TestHostileChartsFailAlone(t *testing.T) {
 	}
 	t.Logf("peak memory: %d MiB", peak.Load()>>20)
 	assert.Positive(t, peak.Load())
-	assert.Less(t, peak.Load(), int64(memoryCap))
+	assert.Less(t, peak.Load(), memoryCap())
 }
