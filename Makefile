@@ -97,7 +97,7 @@ demo: ## Start a local cluster with the manager and the sample operator
 demo-down: ## Stop the demo
 	@go run ./hack/demo down
 
-bench: ## Measure the manager against bare applies and the Helm CLI
+bench: ## Measure the manager against bare applies, the Helm CLI, and the Flux in FLUX_DIR
 	@go run ./hack/bench $(BENCH_FLAGS)
 
 # Installing by version keeps its dependencies out of go.mod.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -67,6 +68,7 @@ func (a *arena) settledRequests(ctx context.Context, user string) ([]localcluste
 func (a *arena) requests(user string) ([]localcluster.Request, error) {
 	requests, err := a.cluster.Requests(user)
 	return slices.DeleteFunc(requests, func(request localcluster.Request) bool {
-		return request.Resource == "leases" || request.Resource == "subjectaccessreviews"
+		becameLeader := request.Resource == "events" && strings.HasPrefix(request.Name, "operator-manager.")
+		return request.Resource == "leases" || becameLeader || request.Resource == "subjectaccessreviews"
 	}), err
 }
