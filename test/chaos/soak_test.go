@@ -31,10 +31,11 @@ const (
 var duration = flag.Duration("duration", 30*time.Minute, "how long the soak lasts")
 
 // gauges are what must stay flat, each with the rise that counts as noise. A leak of one for each life is far above that.
+// The heap's allows for the cache of archives, which is bounded, and which these small charts never fill.
 var gauges = []struct {
 	name  string
 	noise float64
-}{{"resident MiB", 8}, {"live heap MiB", 1}, {"goroutines", 5}, {"watches", 1}, {"open files", 2}}
+}{{"resident MiB", 8}, {"live heap MiB", 2}, {"goroutines", 5}, {"watches", 1}, {"open files", 2}}
 
 func TestSoak(t *testing.T) {
 	g := newRig(t, 0)
