@@ -26,6 +26,9 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 )
 
+// Setting the logger is not safe for concurrent use, and tests start their Envs in parallel.
+func init() { log.SetLogger(logr.Discard()) }
+
 // Options configure an Env. The zero value is usable.
 type Options struct {
 	Cluster localcluster.Options
@@ -49,7 +52,6 @@ type Env struct {
 
 // Start starts an Env. The caller must Stop it.
 func Start(ctx context.Context, options Options) (_ *Env, err error) {
-	log.SetLogger(logr.Discard())
 	e := &Env{options: options}
 	e.server = httptest.NewServer(http.HandlerFunc(e.route))
 	defer func() {
