@@ -30,10 +30,10 @@ func (g *rig) regressions(t *testing.T) {
 	}
 }
 
-// at aims a fault at the first try of each write whose path ends so.
+// at aims a fault at the first arrival of each write whose path ends so.
 func at(method, pathEnd string, f *fault) func(request) *fault {
 	return func(q request) *fault {
-		if q.method == method && strings.HasSuffix(q.path, pathEnd) && q.try == 1 {
+		if q.method == method && strings.HasSuffix(q.path, pathEnd) && q.occurrence == 1 && q.try == 1 {
 			return f
 		}
 		return nil
