@@ -21,6 +21,7 @@ func (g *rig) regressions(t *testing.T) {
 	}{
 		{"record-turns-up-while-beginning-again", upgradeWithValues, recordTurnsUpLate()},
 		{"failed-hook-runs-once", rollback, at(http.MethodDelete, "/pods/fails", killedAfter)},
+		{"protect-outlives-its-records", protect, at(http.MethodDelete, ".v1", killedAfter)},
 	} {
 		t.Run("regressions/"+regression.name, func(t *testing.T) {
 			st := &storm{choose: regression.choose}

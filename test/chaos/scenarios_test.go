@@ -168,10 +168,10 @@ func deleteWhenUnused(r *run) {
 var (
 	inBackground = deleteBy(metav1.DeletePropagationBackground)
 	deleteAll    = deletion("delete", v1.DeletionDelete, inBackground)
+	protect      = deletion("protect", v1.DeletionProtect, deleteWhenUnused, []string{widgetCRD, ownWidget, dataClaim, chartsNamespace})
 
 	scenarios = []*scenario{
-		install, upgrade, rollback, migration, succession, deleteAll,
-		deletion("protect", v1.DeletionProtect, deleteWhenUnused, []string{widgetCRD, ownWidget, dataClaim, chartsNamespace}),
+		install, upgrade, rollback, migration, succession, deleteAll, protect,
 		deletion("keep-resources", v1.DeletionKeepResources, inBackground, data, []string{chartsNamespace}),
 		deletion("orphan", v1.DeletionOrphan, inBackground, released(1), []string{usersWidget, chartsNamespace}),
 		deletion("cascade-orphan", v1.DeletionDelete, deleteBy(metav1.DeletePropagationOrphan), released(1), []string{usersWidget, chartsNamespace}),

@@ -103,7 +103,8 @@ func (l *Ledger) Everything(ctx context.Context, history record.History) (manife
 	return inventory, nil
 }
 
-// Sweep finds the Operator's objects by their owner references, for when its records are lost.
+// Sweep finds the Operator's objects by their owner references, for when its records are lost, or a deletion has removed them.
+// A custom resource of the chart's that has no references was meant to stay: it is no user's, and its CRD must stay too.
 func (l *Ledger) Sweep(ctx context.Context) (manifest.Inventory, error) {
 	var found manifest.Inventory
 	owner := l.Owner()
@@ -112,8 +113,9 @@ func (l *Ledger) Sweep(ctx context.Context) (manifest.Inventory, error) {
 			continue
 		}
 		err := l.Cluster.Each(ctx, resource, "", v1.OperatorLabel+"="+owner.Name, func(object *metav1.PartialObjectMetadata) {
-			if ownership.Applied(object) && len(owner.OtherReferences(object)) < len(object.OwnerReferences) {
-				found = append(found, manifest.Item{Ref: manifest.NewRef(resource.Kind, object.Namespace, object.Name)})
+			referenced := len(owner.OtherReferences(object)) < len(object.OwnerReferences)
+			if ownership.Applied(object) && (referenced || l.Cluster.APIs.Custom(resource.Kind)) {
+				found = append(found, manifest.Item{Ref: manifest.NewRef(resource.Kind, object.Namespace, object.Name), Keep: !referenced})
 			}
 		})
 		// A kind that cannot be listed, for want of its webhook or of a right, must not block the release for ever.
