@@ -99,9 +99,9 @@ func (p *plugin) remove(ctx context.Context, client cluster.OperatorClient, show
 		p.out.Line(display.Plain, "Deleting %s.", shown.Name)
 		return nil
 	}
-	last, err := p.follow(ctx, client, shown, w, func(now *v1.Operator) bool {
+	last, err := p.follow(ctx, client, shown, w, always, func(now *v1.Operator) bool {
 		reason := status.Ready(&now.Status).Reason
-		return now.Status.Status == v1.StateDeleting && now.Status.ObservedGeneration == now.Generation &&
+		return now.Status.Status == v1.StateDeleting &&
 			(reason == v1.ReasonDeletionBlocked || reason == v1.ReasonSuspended || status.Exhausted(&now.Status) != "")
 	})
 	if err != nil {

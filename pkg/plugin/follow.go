@@ -35,7 +35,8 @@ func waitFlags(command *cobra.Command, byDefault bool, until string) *waiting {
 }
 
 // follow shows an Operator's progress until it has settled or gone. It gives its last state, which is nil if it has gone.
-func (p *plugin) follow(ctx context.Context, client cluster.OperatorClient, last *v1.Operator, w *waiting, settled func(*v1.Operator) bool) (*v1.Operator, error) {
+// heeded says whether the manager has taken up the request: until then, the status is about the time before it.
+func (p *plugin) follow(ctx context.Context, client cluster.OperatorClient, last *v1.Operator, w *waiting, heeded, settled func(*v1.Operator) bool) (*v1.Operator, error) {
 	limited, cancel := watchtools.ContextWithOptionalTimeout(ctx, w.timeout)
 	defer cancel()
 	name, uid := last.Name, last.UID
@@ -66,12 +67,12 @@ func (p *plugin) follow(ctx context.Context, client cluster.OperatorClient, last
 			return true, nil
 		}
 		last = operator
-		if settled(operator) {
-			return true, nil
-		}
-		if operator.Status.ObservedGeneration != operator.Generation {
+		switch {
+		case operator.Status.ObservedGeneration != operator.Generation || !heeded(operator):
 			progress.Set("Waiting for the manager.")
-		} else {
+		case settled(operator):
+			return true, nil
+		default:
 			progress.Set(display.State(operator) + ": " + display.Why(operator))
 		}
 		return false, nil
@@ -87,15 +88,15 @@ func (p *plugin) follow(ctx context.Context, client cluster.OperatorClient, last
 	}
 }
 
-// awaitReady follows an Operator until it is ready or needs a person. heeded says whether the manager has taken up the request.
+// awaitReady follows an Operator until it is ready or needs a person.
 func (p *plugin) awaitReady(ctx context.Context, client cluster.OperatorClient, operator *v1.Operator, w *waiting, heeded func(*v1.Operator) bool) error {
 	if !w.wanted {
 		return nil
 	}
-	last, err := p.follow(ctx, client, operator, w, func(now *v1.Operator) bool {
+	last, err := p.follow(ctx, client, operator, w, heeded, func(now *v1.Operator) bool {
 		reason := status.Ready(&now.Status).Reason
-		return now.Status.ObservedGeneration == now.Generation && heeded(now) && (meta.IsStatusConditionTrue(now.Status.Conditions, v1.ConditionStalled) ||
-			reason == v1.ReasonDeployed || reason == v1.ReasonAwaitingApproval || reason == v1.ReasonSuspended)
+		return meta.IsStatusConditionTrue(now.Status.Conditions, v1.ConditionStalled) ||
+			reason == v1.ReasonDeployed || reason == v1.ReasonAwaitingApproval || reason == v1.ReasonSuspended
 	})
 	switch {
 	case err != nil:

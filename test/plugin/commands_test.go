@@ -41,7 +41,9 @@ func TestFromInstallToAnApprovedUpgradeAndDeletion(t *testing.T) {
 	has(c, c.Plugin(0, "status $ID"), "$ID is PENDING", "1.0.0 → 2.0.0", "kubectl operators approve $ID --plan "+id)
 	has(c, c.Plugin(1, "diff $ID"), "Plan ID: "+id)
 	fails(c, 1, "approve $ID --plan 0000", "", "the pending plan is "+id)
-	has(c, c.Plugin(0, "approve $ID --wait --plan "+id), "READY: example 2.0.0, revision 2.")
+	approved := c.Plugin(0, "approve $ID --wait --plan "+id)
+	has(c, approved, "READY: example 2.0.0, revision 2.")
+	assert.NotContains(t, approved, "awaits approval")
 
 	c.Apply(h.Widget.Instance("mine", "size: s", "namespace: $ID"))
 	c.Eventually(func(t *assert.CollectT) {
