@@ -56,7 +56,9 @@ func printTable(out io.Writer, title string, rows ...string) error {
 
 func ratio(a, b time.Duration) float64 { return a.Seconds() / b.Seconds() }
 
-func median(times []time.Duration) time.Duration { return slices.Sorted(slices.Values(times))[len(times)/2] }
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
+}
 
 func timed(work func() error) (time.Duration, error) {
 	start := time.Now()

@@ -79,8 +79,7 @@ func (r *Release) Recovered(ctx context.Context, head record.Head, summary *ledg
 		return false, nil
 	}
 	if cause.From(err) != nil {
-		// The next attempt reports it.
-		return false, nil
+		return false, nil //nolint:nilerr // The next attempt reports it.
 	}
 	return err == nil && len(lacking) == 0, err
 }

@@ -26,7 +26,7 @@ func TestMapDoesAllTheWorkAndGivesTheGravestError(t *testing.T) {
 		"more than run at one time": {errs: append(make([]error, 3*parallelRequests), wait), want: wait},
 	} {
 		t.Run(name, func(t *testing.T) {
-			results, err := Map(test.errs, func(err error) (error, error) { return err, err }) //nolint:revive // The error is the result too.
+			results, err := Map(test.errs, func(err error) (error, error) { return err, err })
 
 			assert.Equal(t, test.want, err)
 			assert.True(t, slices.Equal(test.errs, results))
