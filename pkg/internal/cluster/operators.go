@@ -40,7 +40,7 @@ func newOperators(ctx context.Context, config *rest.Config, httpClient *http.Cli
 	if err := v1.AddToScheme(scheme); err != nil {
 		return nil, err
 	}
-	restClient, err := apiutil.RESTClientForGVK(v1.GroupVersion.WithKind("Operator"), false, false, config, serializer.NewCodecFactory(scheme), httpClient)
+	restClient, err := apiutil.RESTClientForGVK(v1.GroupVersion.WithKind(manifest.Operator.Kind), false, false, config, serializer.NewCodecFactory(scheme), httpClient)
 	if err != nil {
 		return nil, err
 	}

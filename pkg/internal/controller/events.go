@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
 )
 
@@ -34,7 +35,7 @@ func (s *eventSink) send(operator *v1.Operator, eventType, reason, message strin
 	select {
 	case s.pending <- &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{Name: fmt.Sprintf("%s.%x", operator.Name, now.UnixNano())},
-		InvolvedObject: corev1.ObjectReference{APIVersion: v1.GroupVersion.String(), Kind: "Operator", Name: operator.Name, UID: operator.UID},
+		InvolvedObject: corev1.ObjectReference{APIVersion: v1.GroupVersion.String(), Kind: manifest.Operator.Kind, Name: operator.Name, UID: operator.UID},
 		Type:           eventType, Reason: reason, Message: message,
 		Source:         corev1.EventSource{Component: ownership.FieldManager},
 		FirstTimestamp: metav1.NewTime(now), LastTimestamp: metav1.NewTime(now), Count: 1,
