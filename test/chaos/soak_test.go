@@ -35,7 +35,7 @@ var duration = flag.Duration("duration", 30*time.Minute, "how long the soak last
 var gauges = []struct {
 	name  string
 	noise float64
-}{{"resident MiB", 8}, {"live heap MiB", 2}, {"goroutines", 5}, {"watches", 1}, {"open files", 2}}
+}{{"resident MiB", 8}, {"anonymous MiB", 4}, {"live heap MiB", 2}, {"goroutines", 5}, {"watches", 1}, {"open files", 2}}
 
 func TestSoak(t *testing.T) {
 	g := newRig(t, 0)
@@ -100,14 +100,16 @@ func (g *rig) measure(t *testing.T, metricsAddress string) []float64 {
 	t.Helper()
 	processes, err := procfs.AllProcs()
 	require.NoError(t, err, "the soak needs Linux's /proc")
-	var resident, files int
+	var resident, anonymous, files int
 	for _, process := range processes {
 		stat, err := process.Stat()
 		if err != nil || (stat.PID != g.Manager.PID() && stat.PPID != g.Manager.PID()) {
 			continue
 		}
-		open, _ := process.FileDescriptorsLen() // A child may just have ended.
-		resident, files = resident+stat.ResidentMemory(), files+open
+		// A child may just have ended.
+		open, _ := process.FileDescriptorsLen()
+		status, _ := process.NewStatus()
+		resident, anonymous, files = resident+stat.ResidentMemory(), anonymous+int(status.RssAnon), files+open
 	}
 
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+metricsAddress+"/metrics", http.NoBody)
@@ -122,7 +124,10 @@ func (g *rig) measure(t *testing.T, metricsAddress string) []float64 {
 		require.Contains(t, families, name)
 		return families[name].GetMetric()[0].GetGauge().GetValue()
 	}
-	return []float64{float64(resident) / mebibyte, gauge("go_gc_heap_live_bytes") / mebibyte, gauge("go_goroutines"), float64(g.proxy.watches.count()), float64(files)}
+	return []float64{
+		float64(resident) / mebibyte, float64(anonymous) / mebibyte, gauge("go_gc_heap_live_bytes") / mebibyte,
+		gauge("go_goroutines"), float64(g.proxy.watches.count()), float64(files),
+	}
 }
 
 func median(samples [][]float64, gauge int) float64 {
