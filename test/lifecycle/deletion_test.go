@@ -230,3 +230,22 @@ func TestLostAndCorruptRecords(t *testing.T) {
 	c.AwaitGone(operator.Ref())
 	c.Absent("ConfigMap $ID/values")
 }
+
+// The watch often brings the end of an Operator before the answer to the write that ended it.
+func TestEveryDeletionIsAnnounced(t *testing.T) {
+	c := env.Parallel(t)
+	chartURL := c.Serve(h.Templates())
+	var operators []*h.Operator
+	for i := range 24 {
+		operators = append(operators, c.Create(fmt.Sprintf("$ID-%d", i), chartURL))
+	}
+	for _, operator := range operators {
+		operator.AwaitReady()
+	}
+	for _, operator := range operators {
+		c.Delete(operator.Ref())
+	}
+	for _, operator := range operators {
+		operator.AwaitEvent("Normal Deleted", "under the policy")
+	}
+}

@@ -106,7 +106,8 @@ func (p *pass) letGo(ctx context.Context, outcome string) error {
 	}
 	p.journal.NoteDeletion(ctx, p.operator, outcome)
 	finalizers := slices.DeleteFunc(slices.Clone(p.operator.Finalizers), func(name string) bool { return name == v1.Finalizer })
-	if err := p.patch(ctx, cluster.MetadataPatch{Finalizers: &finalizers}); err != nil {
+	// This write ends the Operator, which interrupts the pass. Its resource version guards it against an edit.
+	if err := p.patch(context.WithoutCancel(ctx), cluster.MetadataPatch{Finalizers: &finalizers}); err != nil {
 		return err
 	}
 	p.events.send(p.operator, corev1.EventTypeNormal, "Deleted", outcome)
