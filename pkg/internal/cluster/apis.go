@@ -96,7 +96,7 @@ func (a *APIs) Fresh(ctx context.Context) (*Catalog, error) {
 
 // Refresh gives a catalogue that is no older than the call.
 func (a *APIs) Refresh(ctx context.Context) (*Catalog, error) {
-	return a.reading.take(func() (*Catalog, error) {
+	return a.reading.take(time.Now(), func() (*Catalog, error) {
 		catalog, err := readCatalog(ctx, a.discovery)
 		if err != nil {
 			return nil, err

@@ -21,6 +21,9 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/crd"
 )
 
+// maxOwnCRDAge bounds how late a deletion under way learns that the manager is being removed.
+const maxOwnCRDAge = time.Second
+
 // Wake asks for the Operator of that name to be reconciled.
 type Wake func(operator string)
 
@@ -97,9 +100,14 @@ func (c *Cluster) Sync(ctx context.Context) error {
 	return nil
 }
 
-// OperatorCRDLeaves asks the API server whether the manager's own CRD is being deleted, or has gone.
-func (c *Cluster) OperatorCRDLeaves(ctx context.Context) (bool, error) {
-	return c.ownCRD.take(func() (bool, error) {
+// OperatorCRDLeaves says whether the manager's own CRD is being deleted, or has gone. The answer is the API server's,
+// from after the Operator was seen deleted. The CRD is costly to read, so Operators that go together share a reading.
+func (c *Cluster) OperatorCRDLeaves(ctx context.Context, operator string) (bool, error) {
+	after := c.Operators.Arrived("", operator)
+	if time.Since(after) > maxOwnCRDAge {
+		after = time.Now().Add(-maxOwnCRDAge)
+	}
+	return c.ownCRD.take(after, func() (bool, error) {
 		live, err := c.Get(ctx, crd.Ref(OperatorCRD))
 		return live == nil || live.DeletionTimestamp != nil, err
 	})
@@ -125,6 +133,9 @@ func (d outageDetector) RoundTrip(request *http.Request) (*http.Response, error)
 
 // Selector narrows a watch.
 type Selector struct{ Labels, Fields string }
+
+// notHelmRecords selects the Secrets that the watch of records does not bring.
+const notHelmRecords = "type!=helm.sh/release.v1"
 
 // WatchMetadata is the source for a view of the metadata of a resource in all namespaces.
 func (c *Client) WatchMetadata(resource schema.GroupVersionResource, selector Selector) cache.ListerWatcherWithContext {

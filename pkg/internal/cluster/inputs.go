@@ -45,7 +45,7 @@ func newInputs(ctx context.Context, c *Cluster) *Inputs {
 	}
 	return &Inputs{cluster: c, contents: cache.NewLRUExpireCache(cachedInputs), versions: map[string]*View[metav1.Object, string]{
 		manifest.ConfigMap.Kind: watch(manifest.ConfigMap.Kind, "configmaps", Selector{}),
-		manifest.Secret.Kind:    watch(manifest.Secret.Kind, "secrets", Selector{Fields: "type!=helm.sh/release.v1"}),
+		manifest.Secret.Kind:    watch(manifest.Secret.Kind, "secrets", Selector{Fields: notHelmRecords}),
 	}}
 }
 

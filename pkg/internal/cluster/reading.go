@@ -5,19 +5,19 @@ import (
 	"time"
 )
 
-// sharedReading gives each caller a value that is no older than its call. Callers that overlap share one reading.
-// singleflight would hand a caller a reading that began before the call.
+// sharedReading gives each caller a value that is as new as it needs. Callers that overlap share one reading.
+// singleflight would hand a caller a reading that began too early.
 type sharedReading[T any] struct {
 	mu    sync.Mutex
 	began time.Time
 	value T
 }
 
-func (s *sharedReading[T]) take(read func() (T, error)) (T, error) {
-	asked := time.Now()
+// take gives the result of a reading that began after the given time.
+func (s *sharedReading[T]) take(after time.Time, read func() (T, error)) (T, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.began.After(asked) {
+	if s.began.After(after) {
 		return s.value, nil
 	}
 	began := time.Now()

@@ -100,10 +100,14 @@ func (r *Released) watch(resource Resource) *View[metav1.Object, Mark] {
 	if known, found := r.watches[resource.Kind]; found {
 		return known.View
 	}
+	selector := Selector{Labels: v1.OperatorLabel}
+	if resource.Kind == manifest.Secret {
+		selector.Fields = notHelmRecords
+	}
 	ctx, stop := context.WithCancel(r.cluster.lifetime)
 	view := NewView(ctx, ViewOptions[metav1.Object, Mark]{
 		Name:     resource.GroupResource().String(),
-		Source:   r.cluster.WatchMetadata(resource.GroupVersionResource, Selector{Labels: v1.OperatorLabel}),
+		Source:   r.cluster.WatchMetadata(resource.GroupVersionResource, selector),
 		Trim:     MarkOf,
 		OnChange: func(change Change[Mark]) { r.changed(change.Old, change.New, change.Deleted) },
 	})

@@ -53,6 +53,7 @@ type View[O metav1.Object, T any] struct {
 type entry[T any] struct {
 	uid     types.UID
 	version uint64
+	arrived time.Time
 	value   T
 	// forgotten hides an object that was deleted here, until the watch agrees.
 	forgotten bool
@@ -113,6 +114,16 @@ func (v *View[O, T]) Get(namespace, name string) (value T, found bool) {
 	return value, false
 }
 
+// Arrived is when the present state of an object came here. For an unknown object it is now.
+func (v *View[O, T]) Arrived(namespace, name string) time.Time {
+	v.mu.RLock()
+	defer v.mu.RUnlock()
+	if known, ok := v.entries[types.NamespacedName{Namespace: namespace, Name: name}]; ok {
+		return known.arrived
+	}
+	return time.Now()
+}
+
 // Find gives the values that are indexed under the term, in no order.
 func (v *View[O, T]) Find(term string) []T {
 	v.mu.RLock()
@@ -161,7 +172,7 @@ func (v *View[O, T]) Forget(namespace, name string, uid types.UID) {
 }
 
 func (v *View[O, T]) entryOf(object O) entry[T] {
-	return entry[T]{uid: object.GetUID(), version: parseVersion(object.GetResourceVersion()), value: v.options.Trim(object)}
+	return entry[T]{uid: object.GetUID(), version: parseVersion(object.GetResourceVersion()), arrived: time.Now(), value: v.options.Trim(object)}
 }
 
 func (v *View[O, T]) put(key types.NamespacedName, next entry[T]) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -52,7 +53,8 @@ func newWorkloads(ctx context.Context, c *Cluster, wake Wake) *Workloads {
 			Name:   resource,
 			Source: listWatch(client.List, client.Watch, Selector{Labels: v1.OperatorLabel}),
 			Trim: func(object *unstructured.Unstructured) Workload {
-				return Workload{State: readiness.Of(object), UID: object.GetUID(), mark: MarkOf(object)}
+				// An unstructured object would convert its managed fields at each look.
+				return Workload{State: readiness.Of(object), UID: object.GetUID(), mark: MarkOf(meta.AsPartialObjectMetadata(object))}
 			},
 			OnChange: func(change Change[Workload]) {
 				if change.Deleted && readiness.Runs(kind) {

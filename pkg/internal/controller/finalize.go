@@ -25,7 +25,7 @@ var errFinalized = errors.New("the Operator is finalized")
 // finalize carries out the deletion policy, and then releases the finalizer.
 func (p *pass) finalize(ctx context.Context) error {
 	// When the Operator CRD is deleted, every Operator looks deleted too. Only a live read can rule that out.
-	allLeave, err := p.cluster.OperatorCRDLeaves(ctx)
+	allLeave, err := p.cluster.OperatorCRDLeaves(ctx, p.operator.Name)
 	if err != nil {
 		return err
 	}
