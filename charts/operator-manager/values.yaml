@@ -93,6 +93,7 @@ imagePullSecrets: []
 # One replica leads and the others stand by.
 replicas: 2
 
+# The requests cover 2,000 releases, or ten large charts at once: see docs/performance.md.
 # The limit covers the manager and up to four render workers of limits.renderMemory each. They reach that only with a runaway chart.
 resources:
   requests:
