@@ -4,14 +4,13 @@ package lifecycle
 import (
 	"testing"
 
-	"github.com/operatormanager/operator-manager/hack/localmanager"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
 var env *h.Env
 
 func TestMain(m *testing.M) {
-	h.Main(m, &env, h.Options{Manager: localmanager.Options{Args: []string{"--render-timeout=10s"}}})
+	h.Main(m, &env, h.Options{})
 }
 
 // Spec fields for tests of failures.
