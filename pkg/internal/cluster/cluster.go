@@ -134,8 +134,12 @@ func (d outageDetector) RoundTrip(request *http.Request) (*http.Response, error)
 // Selector narrows a watch.
 type Selector struct{ Labels, Fields string }
 
-// notHelmRecords selects the Secrets that the watch of records does not bring.
-const notHelmRecords = "type!=helm.sh/release.v1"
+const (
+	// HelmRecordType is the type of the Secrets that hold Helm's records.
+	HelmRecordType = "helm.sh/release.v1"
+	// notHelmRecords keeps them out of a watch of Secrets, since they have one of their own.
+	notHelmRecords = "type!=" + HelmRecordType
+)
 
 // WatchMetadata is the source for a view of the metadata of a resource in all namespaces.
 func (c *Client) WatchMetadata(resource schema.GroupVersionResource, selector Selector) cache.ListerWatcherWithContext {

@@ -18,10 +18,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/ownership"
 )
 
-const (
-	secretType = "helm.sh/release.v1"
-	dataKey    = "release"
-)
+const dataKey = "release"
 
 // ErrCorrupt says that a record cannot be decoded.
 var ErrCorrupt = errors.New("the record is corrupt")
@@ -101,7 +98,7 @@ func (s *Store) Write(ctx context.Context, head Head, revision *Revision, descri
 				"modifiedAt": strconv.FormatInt(time.Now().Unix(), 10), v1.OperatorLabel: head.Operator,
 			},
 		},
-		Type: secretType,
+		Type: cluster.HelmRecordType,
 		Data: map[string][]byte{dataKey: stored},
 	}
 	if head.Progress != nil {
