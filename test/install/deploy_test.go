@@ -48,7 +48,10 @@ func TestTheOperatorCRD(t *testing.T) {
 		assert.Equal(t, operator.Get().UID, c.Get("Deployment $ID/operator").GetOwnerReferences()[0].UID)
 	}
 
-	t.Log("deleting it orphans the release")
+	t.Log("deleting it orphans the release, even just after another deletion has found it in place")
+	other := c.Create("$ID-other", c.Serve(harness.Templates()), "namespace: default")
+	other.AwaitReady()
+	other.Delete()
 	c.Delete(operatorCRD)
 	c.AwaitGone(operatorCRD)
 	assert.Empty(t, c.Get("Deployment $ID/operator").GetOwnerReferences())
