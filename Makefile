@@ -114,7 +114,7 @@ lint: ## Run go vet and golangci-lint on all code
 generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs and the field reference from the Go types, and deploy/ from the chart
 	$(CONTROLLER_GEN) object paths=./pkg/apis/...
 	$(CONTROLLER_GEN) crd paths=./pkg/apis/... output:crd:dir=charts/operator-manager/crds
-	cp charts/operator-manager/crds/*.yaml pkg/internal/controller/crdinstall/
+	cp charts/operator-manager/crds/*.yaml pkg/internal/store/crdinstall/
 	$(CONTROLLER_GEN) object crd paths=./examples/sample-operator/api/... output:crd:dir=examples/sample-operator/chart/crds
 	go run ./hack/reference $(CHART)/crds/operatorcontroller.kubeplus_operators.yaml docs/reference.md
 	go run ./hack/reference $(CHART)/crds/operatorcontroller.kubeplus_operatorrollouts.yaml docs/reference-rollout.md

@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/operatormanager/operator-manager/pkg/internal/chart/render"
-	"github.com/operatormanager/operator-manager/pkg/internal/controller/crdinstall"
 	"github.com/operatormanager/operator-manager/pkg/internal/controller/notify"
 	"github.com/operatormanager/operator-manager/pkg/internal/controller/rollout"
+	"github.com/operatormanager/operator-manager/pkg/internal/store/crdinstall"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/members"
 )
 

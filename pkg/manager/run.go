@@ -19,7 +19,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/controller"
-	"github.com/operatormanager/operator-manager/pkg/internal/controller/crdinstall"
+	"github.com/operatormanager/operator-manager/pkg/internal/store/crdinstall"
 )
 
 const (

@@ -155,9 +155,9 @@ func (o *adoptOptions) setSource(ctx context.Context, b *bundle, revision *recor
 			spec.Version = chart.Version
 		}
 		return nil
-	case exists(packaged):
+	case localFiles.Exists(packaged):
 		archive, err = source.ForConfigMap(ctx, packaged, v1.FormatChart)
-	case o.release == "" || (isFolder(o.from) && !exists(filepath.Join(o.from, "Chart.yaml"))):
+	case o.release == "" || (localFiles.IsDir(o.from) && !localFiles.Exists(filepath.Join(o.from, "Chart.yaml"))):
 		return fmt.Errorf("there is no %s", packaged)
 	default:
 		archive, err = source.ForConfigMap(ctx, o.from, v1.FormatChart)

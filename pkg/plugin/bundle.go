@@ -2,12 +2,12 @@ package plugin
 
 import (
 	"bytes"
-	"os"
 	"regexp"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -16,6 +16,8 @@ import (
 )
 
 const archiveKey = "chart.tgz"
+
+var localFiles = filesys.MakeFsOnDisk()
 
 var remoteSource = regexp.MustCompile(`^(https?|oci|configmap|file|git\+(https?|ssh))://`)
 
@@ -77,14 +79,4 @@ func (b *bundle) objects() (objects []runtime.Object) {
 		objects = append(objects, b.secret)
 	}
 	return append(objects, printable(b.operator))
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -7,8 +7,8 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cli/convert"
-	"github.com/operatormanager/operator-manager/pkg/internal/controller/crdinstall"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd/compat"
+	"github.com/operatormanager/operator-manager/pkg/internal/store/crdinstall"
 )
 
 func (p *plugin) convert() *cobra.Command {

@@ -121,24 +121,40 @@ func fleetExitError(options *planOptions, previews []*rollout.Preview) error {
 	var plans []*plan.Plan
 	for _, preview := range previews {
 		for _, group := range preview.Groups {
-			where := preview.Rollout + " in " + cause.List(group.Members)
-			// The hub writes to such a member later, so its data counts although its refusals may end.
-			later := group.State == v1.MemberHeld || group.State == v1.MemberWaiting
-			unplanned := group.Plan == nil || (group.State != "" && group.Plan.Action == "" && (!later || len(group.Plan.Refusals) > 0))
-			switch {
-			case group.State == v1.MemberUnstaged:
-			case unplanned && (!later || options.failOnDataLoss):
-				return fmt.Errorf("cannot plan %s: %s", where, group.Message)
-			case later && !unplanned && options.failOnDataLoss && len(group.Plan.DataDestroyed) > 0:
-				plans = append(plans, &plan.Plan{Operator: where, Impact: group.Plan.Impact})
-			case group.State == v1.MemberHeld:
-			case later:
-				plans = append(plans, &plan.Plan{Action: v1.ActionUpgrade})
-			default:
-				named := *group.Plan
-				named.Operator, plans = where, append(plans, &named)
+			counted, err := planForExitCode(preview.Rollout+" in "+cause.List(group.Members), group, options.failOnDataLoss)
+			if err != nil {
+				return err
+			}
+			if counted != nil {
+				plans = append(plans, counted)
 			}
 		}
 	}
 	return options.exitError(plans...)
+}
+
+// planForExitCode returns what a group of members adds to the exit code, which may be nothing.
+func planForExitCode(where string, group *rollout.Group, failOnDataLoss bool) (*plan.Plan, error) {
+	cannotPlan := fmt.Errorf("cannot plan %s: %s", where, group.Message)
+	switch group.State {
+	case v1.MemberUnstaged:
+		return nil, nil
+	case v1.MemberHeld, v1.MemberWaiting:
+		// The hub writes to such a member later, so its data counts although its refusals may end.
+		switch {
+		case failOnDataLoss && (group.Plan == nil || (group.Plan.Action == "" && len(group.Plan.Refusals) > 0)):
+			return nil, cannotPlan
+		case failOnDataLoss && len(group.Plan.DataDestroyed) > 0:
+			return &plan.Plan{Operator: where, Impact: group.Plan.Impact}, nil
+		case group.State == v1.MemberWaiting:
+			return &plan.Plan{Action: v1.ActionUpgrade}, nil
+		}
+		return nil, nil
+	}
+	if group.Plan == nil || (group.State != "" && group.Plan.Action == "") {
+		return nil, cannotPlan
+	}
+	named := *group.Plan
+	named.Operator = where
+	return &named, nil
 }

@@ -125,7 +125,7 @@ func (p *plugin) buildBundle(ctx context.Context, operator *v1.Operator, from st
 		spec.Approval = v1.Approval(o.approval.value)
 	}
 	if !remoteSource.MatchString(from) {
-		if !exists(from) {
+		if !localFiles.Exists(from) {
 			return nil, fmt.Errorf("%s is no local archive or folder, and no URL that starts with https://, oci://, git+https://, git+ssh:// or configmap://", from)
 		}
 		archive, err := source.ForConfigMap(ctx, from, spec.Format)

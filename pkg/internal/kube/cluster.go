@@ -8,9 +8,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/runtime/serializer"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -18,7 +16,6 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
 	"github.com/operatormanager/operator-manager/pkg/internal/kube/watchcache"
 )
@@ -94,11 +91,6 @@ func (c *Cluster) Sync(ctx context.Context) error {
 	// The time spent starting, or waiting for the leader lease, must not count against a release's timeout.
 	c.reachability.noteOutage()
 	return nil
-}
-
-// RESTClient creates a client for one kind of a scheme. It shares the cluster's HTTP client.
-func (c *Cluster) RESTClient(kind schema.GroupVersionKind, scheme *runtime.Scheme) (rest.Interface, error) {
-	return apiutil.RESTClientForGVK(kind, false, false, c.config, serializer.NewCodecFactory(scheme), c.httpClient)
 }
 
 // ReachableSince returns when the manager started, or when the control plane was last down or hanging. Time before that does

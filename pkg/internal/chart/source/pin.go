@@ -9,7 +9,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 )
 
-// awaitInterval is how often Await asks whether a fetch has ended.
+// awaitInterval is how often AwaitFetch asks whether a fetch has ended.
 const awaitInterval = 25 * time.Millisecond
 
 // Pin returns what another cluster needs to fetch exactly this chart.
@@ -21,15 +21,20 @@ func (c Chart) Pin() v1.PinnedArchive {
 func (r *Reader) Await(ctx context.Context, request Request, objects Objects) (Chart, error) {
 	other := *r
 	other.options.Objects = objects
+	return AwaitFetch(ctx, func() (Chart, error) { return other.Chart(ctx, request) })
+}
+
+// AwaitFetch calls read until it no longer waits for a fetch. It is for callers that have no reconcile to come back in.
+func AwaitFetch[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	for {
-		chart, err := other.Chart(ctx, request)
+		result, err := read()
 		if c := cause.From(err); c == nil || c.Reason != v1.ReasonProgressing {
-			return chart, err
+			return result, err
 		}
 		select {
 		case <-time.After(awaitInterval):
 		case <-ctx.Done():
-			return chart, ctx.Err()
+			return result, ctx.Err()
 		}
 	}
 }

@@ -44,7 +44,7 @@ func (d *draft) checkPlainFiles(at string, source argoSource) {
 func (d *disk) differenceOf(dir, path string) string {
 	extension := filepath.Ext(path)
 	switch hidden := strings.Contains(strings.TrimPrefix(path, dir), string(filepath.Separator)+"."); {
-	case !hidden && isFolder(path):
+	case !hidden && localFiles.IsDir(path):
 		return "The manager follows a link to a folder, and Argo CD does not. List the files you want in a kustomization."
 	case extension == ".jsonnet":
 		return "Argo CD evaluates Jsonnet, and the manager skips it. Commit what it renders."

@@ -124,14 +124,14 @@ func (d *draft) folderHere(source argoSource) (dir string, found bool) {
 		return "", false
 	}
 	dir = d.from.checkout.path(source.Path)
-	return dir, isFolder(dir)
+	return dir, localFiles.IsDir(dir)
 }
 
 // holdsChart decides as Argo CD does: by the settings, or else by the files of the folder.
 func (d *draft) holdsChart(at string, source argoSource) bool {
 	dir, found := d.folderHere(source)
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + d.from.content.GetName() + ".yaml"} {
-		if found && exists(filepath.Join(dir, name)) {
+		if found && localFiles.Exists(filepath.Join(dir, name)) {
 			d.add(Held, at, "The file %s in its folder overrides these settings. Merge it into a copy of the Application.", name)
 		}
 	}
@@ -182,7 +182,7 @@ func (d *draft) mayBeKustomized(source argoSource) bool {
 		return true
 	}
 	paths, err := walk(realPath(dir), hasKustomization)
-	return err != nil || slices.ContainsFunc(paths, isFolder)
+	return err != nil || slices.ContainsFunc(paths, localFiles.IsDir)
 }
 
 // noteArgoCredentials looks for the Secrets in which Argo CD keeps logins, which an Application does not name.

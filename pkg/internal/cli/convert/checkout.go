@@ -35,7 +35,7 @@ type checkout struct {
 // checkoutOf returns the Git working tree that holds a folder. Outside of one, the folder is the root.
 func (d *disk) checkoutOf(dir, givenURL string) *checkout {
 	root := dir
-	for !exists(filepath.Join(root, ".git")) {
+	for !localFiles.Exists(filepath.Join(root, ".git")) {
 		if root == filepath.Dir(root) {
 			root = dir
 			break
@@ -43,7 +43,7 @@ func (d *disk) checkoutOf(dir, givenURL string) *checkout {
 		root = filepath.Dir(root)
 	}
 	if d.checkouts[root] == nil {
-		c := &checkout{root: root, isGit: exists(filepath.Join(root, ".git"))}
+		c := &checkout{root: root, isGit: localFiles.Exists(filepath.Join(root, ".git"))}
 		if givenURL != "" {
 			c.urls = append(c.urls, givenURL)
 		}

@@ -10,7 +10,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
+
+var localFiles = filesys.MakeFsOnDisk()
 
 var manifestExtensions = []string{".yaml", ".yml", ".json"}
 
@@ -93,7 +96,7 @@ func never(string) bool { return false }
 // kustomizationIn returns the path of a folder's kustomization, or nothing.
 func kustomizationIn(dir string) string {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if path := filepath.Join(dir, name); exists(path) {
+		if path := filepath.Join(dir, name); localFiles.Exists(path) {
 			return path
 		}
 	}
@@ -101,17 +104,7 @@ func kustomizationIn(dir string) string {
 }
 
 func hasKustomization(dir string) bool { return kustomizationIn(dir) != "" }
-func isChart(dir string) bool          { return exists(filepath.Join(dir, "Chart.yaml")) }
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
+func isChart(dir string) bool          { return localFiles.Exists(filepath.Join(dir, "Chart.yaml")) }
 
 // realPath returns the absolute path without links, as kustomize reports it, or as much of that as can be found.
 func realPath(path string) string {

@@ -41,7 +41,7 @@ func (in *input) folderOf(sync *object) (dir string, spec syncSpec) {
 		return "", spec
 	}
 	dir = sync.checkout.path(spec.Path)
-	if spec.SourceRef.Name == "" || !isFolder(dir) || !sync.checkout.isSource(in.disk, spec.SourceRef, dir) {
+	if spec.SourceRef.Name == "" || !localFiles.IsDir(dir) || !sync.checkout.isSource(in.disk, spec.SourceRef, dir) {
 		return "", spec
 	}
 	return realPath(dir), spec

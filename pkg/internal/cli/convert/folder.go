@@ -71,7 +71,7 @@ func (in *input) entriesOf(dir string, all []string, home *checkout) (entries []
 				in.reportBuild(built, "", shown(kustomization))
 			}
 			entries = append(entries, entry{built.objects(home), built.reads})
-		case !isFolder(top) && in.disk.file(top).err == nil:
+		case !localFiles.IsDir(top) && in.disk.file(top).err == nil:
 			entries = append(entries, entry{objectsOf(in.disk.file(top), shown(top), home), fileSet{realPath(top): {}}})
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
-	"github.com/operatormanager/operator-manager/pkg/internal/controller/crdinstall"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd/compat"
+	"github.com/operatormanager/operator-manager/pkg/internal/store/crdinstall"
 )
 
 var operatorSchema = sync.OnceValues(func() (*compat.Schema, error) {

@@ -77,7 +77,7 @@ func (f *buildFiles) run() (err error) {
 			err = fmt.Errorf("%v", cause)
 		}
 	}()
-	f.onDisk = filesys.MakeFsOnDisk()
+	f.onDisk = localFiles
 	options := krusty.MakeDefaultOptions()
 	options.LoadRestrictions = types.LoadRestrictionsNone // As in Flux.
 	resources, err := krusty.MakeKustomizer(options).Run(f, f.dir)
@@ -150,7 +150,7 @@ func (f *buildFiles) ReadFile(path string) ([]byte, error) {
 	for _, list := range []*[]string{&kustomization.Resources, &kustomization.Components, &kustomization.Generators, &kustomization.Transformers, &kustomization.Validators} {
 		*list = slices.DeleteFunc(*list, func(name string) bool {
 			inline := strings.Contains(name, "\n")
-			if inline || exists(filepath.Join(dir, name)) {
+			if inline || localFiles.Exists(filepath.Join(dir, name)) {
 				return false
 			}
 			f.build.missing = append(f.build.missing, manifests.WithoutLogin(name))
@@ -174,7 +174,7 @@ func (f *buildFiles) needsRemoteFile(kustomization *types.Kustomization, content
 func (f *buildFiles) listResources(kustomization *types.Kustomization) error {
 	paths, err := walk(f.dir, hasKustomization)
 	for _, path := range paths {
-		if !isFolder(path) {
+		if !localFiles.IsDir(path) {
 			// Other files are no resources, or are reported as unused.
 			if f.disk.file(path).err != nil || filepath.Ext(path) == ".json" {
 				continue

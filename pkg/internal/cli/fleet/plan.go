@@ -37,12 +37,11 @@ type Planner struct {
 	members  []members.Member
 	hub      *hub.Hub
 	renderer *render.Pool
-	fetched  chan struct{}
 }
 
 // NewPlanner reads the members. The caller must Close it.
 func (c *Client) NewPlanner(ctx context.Context, settings members.Settings) (_ *Planner, err error) {
-	p := &Planner{client: c, fetched: make(chan struct{}, 1)}
+	p := &Planner{client: c}
 	if p.members, err = members.List(ctx, c.Hub.Cluster, settings); err != nil {
 		return nil, err
 	}
@@ -53,12 +52,7 @@ func (c *Client) NewPlanner(ctx context.Context, settings members.Settings) (_ *
 	p.renderer = render.NewPool(program, renderWorkers, renderTimeout)
 	p.hub = hub.NewHub(ctx, hub.Options{
 		Secrets: hub.SecretsOf(c.Hub.Cluster), Namespaces: settings.Namespaces, Sources: source.Settings{Keychain: source.PersonalLogins{}},
-		Renderer: p.renderer, Clock: clock.RealClock{}, Enqueue: func(string) {
-			select {
-			case p.fetched <- struct{}{}:
-			default:
-			}
-		},
+		Renderer: p.renderer, Clock: clock.RealClock{}, Enqueue: func(string) {},
 	})
 	return p, nil
 }
@@ -123,19 +117,14 @@ func (p *Planner) archive(ctx context.Context, r *v1.OperatorRollout) (*v1.Pinne
 	if !rollout.NeedsSource(r) {
 		return r.Status.Archive, nil
 	}
-	for {
+	found, err := source.AwaitFetch(ctx, func() (*v1.PinnedArchive, error) {
 		found, _, err := p.hub.Resolve(ctx, r, time.Time{})
-		if c := cause.From(err); c != nil && c.Reason != v1.ReasonProgressing {
-			return nil, errors.New(c.Reason + ": " + c.Message(nil))
-		} else if c == nil {
-			return rollout.ChooseArchive(r, found), err
-		}
-		select {
-		case <-p.fetched:
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
+		return found, err
+	})
+	if c := cause.From(err); c != nil {
+		return nil, errors.New(c.Reason + ": " + c.Message(nil))
 	}
+	return rollout.ChooseArchive(r, found), err
 }
 
 // admit returns the roll-out as the hub's API server would store it, with the status of the one that exists.

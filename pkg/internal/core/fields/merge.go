@@ -141,36 +141,31 @@ func count(items []any, match func(any) bool) (n int) {
 // HasNullOrEmptyMap reports whether the object has one outside its metadata. An apply would store such a field of a custom
 // resource as null, where Helm removes it or leaves it empty.
 func HasNullOrEmptyMap(object *unstructured.Unstructured) bool {
-	body := maps.Clone(object.Object)
-	delete(body, "metadata")
-	return hasNullOrEmptyMap(body)
-}
-
-func hasNullOrEmptyMap(node any) bool {
-	switch node := node.(type) {
-	case map[string]any:
-		return len(node) == 0 || slices.ContainsFunc(slices.Collect(maps.Values(node)), hasNullOrEmptyMap)
-	case []any:
-		return slices.ContainsFunc(node, hasNullOrEmptyMap)
-	default:
-		return node == nil
-	}
+	return bodyHas(object, func(node any) bool {
+		entries, isMap := node.(map[string]any)
+		return node == nil || (isMap && len(entries) == 0)
+	})
 }
 
 // HasEmptyList reports whether the object has one outside its metadata.
 func HasEmptyList(object *unstructured.Unstructured) bool {
-	body := maps.Clone(object.Object)
-	delete(body, "metadata")
-	return hasEmptyList(body)
+	return bodyHas(object, func(node any) bool {
+		items, isList := node.([]any)
+		return isList && len(items) == 0
+	})
 }
 
-func hasEmptyList(node any) bool {
-	switch node := node.(type) {
-	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(node)), hasEmptyList)
-	case []any:
-		return len(node) == 0 || slices.ContainsFunc(node, hasEmptyList)
-	default:
-		return false
+// bodyHas reports whether any value outside the object's metadata matches.
+func bodyHas(object *unstructured.Unstructured, matches func(node any) bool) bool {
+	var search func(node any) bool
+	search = func(node any) bool {
+		children, _ := node.([]any)
+		if entries, isMap := node.(map[string]any); isMap {
+			children = slices.Collect(maps.Values(entries))
+		}
+		return matches(node) || slices.ContainsFunc(children, search)
 	}
+	body := maps.Clone(object.Object)
+	delete(body, "metadata")
+	return search(body)
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/gentype"
 
@@ -30,16 +29,8 @@ type Client = *gentype.ClientWithList[*v1.Operator, *v1.OperatorList]
 
 // NewClient returns a client that shares the cluster's connections.
 func NewClient(cluster *kube.Cluster) (Client, error) {
-	scheme := runtime.NewScheme()
-	if err := v1.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	restClient, err := cluster.RESTClient(v1.GroupVersion.WithKind(manifest.Operator.Kind), scheme)
-	if err != nil {
-		return nil, err
-	}
-	return gentype.NewClientWithList("operators", restClient, runtime.NewParameterCodec(scheme), "",
-		func() *v1.Operator { return &v1.Operator{} }, func() *v1.OperatorList { return &v1.OperatorList{} }), nil
+	return kube.NewTypedClient(cluster, v1.GroupVersion.WithResource("operators"), v1.AddToScheme,
+		func() *v1.Operator { return &v1.Operator{} }, func() *v1.OperatorList { return &v1.OperatorList{} })
 }
 
 // Store caches all Operators, and writes their status and metadata.

@@ -5,11 +5,9 @@ import (
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/gentype"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 )
@@ -22,16 +20,8 @@ type Client = *gentype.ClientWithList[*v1.OperatorRollout, *v1.OperatorRolloutLi
 
 // NewClient returns a client that shares the cluster's connections.
 func NewClient(cluster *kube.Cluster) (Client, error) {
-	scheme := runtime.NewScheme()
-	if err := v1.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	restClient, err := cluster.RESTClient(v1.GroupVersion.WithKind(manifest.Rollout.Kind), scheme)
-	if err != nil {
-		return nil, err
-	}
-	return gentype.NewClientWithList(Resource.Resource, restClient, runtime.NewParameterCodec(scheme), "",
-		func() *v1.OperatorRollout { return &v1.OperatorRollout{} }, func() *v1.OperatorRolloutList { return &v1.OperatorRolloutList{} }), nil
+	return kube.NewTypedClient(cluster, Resource, v1.AddToScheme,
+		func() *v1.OperatorRollout { return &v1.OperatorRollout{} }, func() *v1.OperatorRolloutList { return &v1.OperatorRolloutList{} })
 }
 
 // NamespacesAnnotation is where a hub notes its --fleet-namespace flags for the plugin, on the roll-outs' CRD.
