@@ -144,7 +144,7 @@ func planForExitCode(where string, group *rollout.Group, failOnDataLoss bool) (*
 		switch {
 		case failOnDataLoss && (group.Plan == nil || (group.Plan.Action == "" && len(group.Plan.Refusals) > 0)):
 			return nil, cannotPlan
-		case failOnDataLoss && len(group.Plan.DataDestroyed) > 0:
+		case failOnDataLoss && len(group.Plan.DataDestroyed)+len(group.Plan.Unplanned) > 0:
 			return &plan.Plan{Operator: where, Impact: group.Plan.Impact}, nil
 		case group.State == v1.MemberWaiting:
 			return &plan.Plan{Action: v1.ActionUpgrade}, nil

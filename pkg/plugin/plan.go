@@ -76,6 +76,9 @@ func (o *planOptions) exitError(plans ...*plan.Plan) error {
 		if o.failOnDataLoss && len(planned.DataDestroyed) > 0 {
 			return fmt.Errorf("the change to %s would destroy data: %s", planned.Operator, cause.List(planned.DataDestroyed))
 		}
+		if o.failOnDataLoss && len(planned.Unplanned) > 0 {
+			return fmt.Errorf("the change to %s may destroy data, because not all that follows for %s could be planned; see its warnings", planned.Operator, cause.List(planned.Unplanned))
+		}
 	}
 	if slices.ContainsFunc(plans, (*plan.Plan).Changes) {
 		return errChanges

@@ -91,5 +91,6 @@ func TestPreviewsOfRollouts(t *testing.T) {
 		text := plan(h.Templates(h.RolloutYAML("$ID-fleet", template(c, withoutDatabase))))
 		assert.Regexp(t, c.Expand(`unplanned:\s+- $ID-fleet`), text)
 		assert.Regexp(t, `kubectl\s+operators\s+fleet\s+plan`, text)
+		c.Plugin(2, "plan -f - --fail-on-data-loss", h.OperatorYAML("$ID", c.Serve(h.Templates(h.RolloutYAML("$ID-fleet", template(c, withoutDatabase))))))
 	})
 }

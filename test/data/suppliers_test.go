@@ -181,3 +181,18 @@ func TestPlanFollowsAChartThatChangesItsOwnValues(t *testing.T) {
 	c.Create("$ID", c.Serve(chart("true")), readsItself).AwaitRevision(2)
 	assertPlanDestroys(c, "optional", "", h.OperatorYAML("$ID", c.Serve(chart("false")), readsItself))
 }
+
+func TestPreviewOfARollbackKnowsThatItsReadersKeepTheirInstances(t *testing.T) {
+	c := env.Parallel(t)
+	supplier := c.Install(h.Templates(databaseValues("false")))
+	c.Apply(db.CRD(""))
+	reader := c.Create("$ID-reader", c.Serve(optionalDatabase), "valuesFrom: [{name: values, "+inID+"}]")
+	reader.AwaitReady()
+	supplier.Use(h.Templates(databaseValues("true")))
+	reader.AwaitRevision(2)
+
+	assert.NotContains(t, c.Plugin(0, "rollback $ID --dry-run"), "Data destroyed")
+	c.Plugin(0, "rollback $ID --yes")
+	reader.AwaitRevision(3)
+	c.Present(db.Ref("$ID/optional"))
+}

@@ -256,3 +256,25 @@ func (w removeWindow) play(r *run) error {
 	}
 	return r.deploy(r.drafts[w.operator])
 }
+
+// inSteps applies an edit through a minor version that still has the old objects.
+type inSteps struct{ edit }
+
+func (s inSteps) String() string {
+	return fmt.Sprintf("apply Operator %s in two steps, of which the second has%s", s.operator, s.edit)
+}
+
+func (s inSteps) play(r *run) error {
+	// A run has room for one repository.
+	const last = "1.2.0"
+	o, runs := r.running(s.operator.ref())
+	if !runs || !o.isReady() || !r.rig.goesBack || slices.ContainsFunc(r.memory.charts, func(c *chart) bool { return c.version == last }) {
+		return errPointless
+	}
+	d := s.of(r)
+	url := r.ServeRepository(r.files(r.drafts[s.operator]).At("1.1.0"), r.files(d).At(last))
+	r.drafts[s.operator], r.memory.charts = d, append(r.memory.charts, &chart{version: last, url: url, parts: d.parts})
+	stepwise := d.with([]setting{{"chart", "example"}, {"version", last}, {"upgrade", "{steps: EachMinor}"}, {"instances", "{policy: Ignore}"}})
+	manifest := stepwise.operator(url).manifest(d.label())
+	return r.step(step{applied: d.name, preview: func() (preview, error) { return r.previewPlan(manifest) }, do: func() error { return r.applyManifest(manifest) }})
+}

@@ -112,7 +112,19 @@ func (c *chart) brings(wanted ref) bool {
 // publish serves the draft's chart. The same content keeps its version, so that an edit can also go back to an older chart.
 func (r *run) publish(d draft) *chart {
 	published := &chart{parts: d.parts, skipsCRDs: slices.Contains(d.settings, skippingCRDs)}
-	var files h.Chart
+	files := r.files(d)
+	content := fmt.Sprint(d.release, published.skipsCRDs, files)
+	if r.published[content] == nil {
+		published.version = fmt.Sprintf("1.0.%d", len(r.published))
+		published.archive = r.Archive(files.At(published.version))
+		published.url = r.ServeBytes(published.archive)
+		r.published[content] = published
+		r.memory.charts = append(r.memory.charts, published)
+	}
+	return r.published[content]
+}
+
+func (r *run) files(d draft) (files h.Chart) {
 	for _, p := range d.parts {
 		switch {
 		case p.nested != nil:
@@ -132,13 +144,5 @@ func (r *run) publish(d draft) *chart {
 			files.Templates = append(files.Templates, p.second().manifest())
 		}
 	}
-	content := fmt.Sprint(d.release, published.skipsCRDs, files)
-	if r.published[content] == nil {
-		published.version = fmt.Sprintf("1.0.%d", len(r.published))
-		published.archive = r.Archive(files.At(published.version))
-		published.url = r.ServeBytes(published.archive)
-		r.published[content] = published
-		r.memory.charts = append(r.memory.charts, published)
-	}
-	return r.published[content]
+	return files
 }

@@ -69,6 +69,10 @@ var sceneMakers = []maker[history]{
 	{2, (*generator).renamed},
 	{1, (*generator).keptNestedUnderPrune},
 
+	{1, (*generator).keptToken},
+	{1, (*generator).reclaimedVolume},
+	{2, (*generator).droppedAtLaterStep},
+
 	{7, (*generator).wentBack},
 	{7, (*generator).halted},
 	{5, (*generator).outsideWindow},

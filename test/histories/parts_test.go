@@ -42,6 +42,8 @@ type part struct {
 	lostOwner bool
 	// controlled says that the owner which provisions it is its controller.
 	controlled bool
+	// tokenOf is the ServiceAccount that a Secret belongs to.
+	tokenOf string
 	// writesStatusOf is the custom kind that a role is for.
 	writesStatusOf string
 	// fails says that a hook does, and waits that it runs until it is told to end.
@@ -113,6 +115,13 @@ func volumeSpec(name string) string {
 func releasedVolume(name string, of ref) part {
 	return part{ref: named(kindVolume, "", name), trait: "released by an earlier " + of.String(),
 		body: fmt.Sprintf("spec: {%s, claimRef: {namespace: %s, name: %s, uid: earlier} }", volumeSpec(name), of.namespace, of.name)}
+}
+
+// reclaimable is a released volume that the controller manager can reclaim by itself. Its folder never exists.
+func reclaimable(namespace, name, policy string) part {
+	return part{ref: named(kindVolume, "", name), trait: "released, with the reclaim policy " + policy, body: fmt.Sprintf(
+		"spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, hostPath: {path: /tmp/operator-manager-absent/$ID}, persistentVolumeReclaimPolicy: %s, "+
+			"claimRef: {namespace: %s, name: %s, uid: earlier} }", policy, namespace, name)}
 }
 
 // boundClaim gives a volume and its claim.
@@ -243,6 +252,7 @@ func (p part) manifest(metadata ...string) string {
 	}
 	annotate(p.keep != "", p.keep, keepValues[p.keep])
 	annotate(p.otherPolicy && p.keep != helmKeep, helmKeep, "delete")
+	annotate(p.tokenOf != "", "kubernetes.io/service-account.name", p.tokenOf)
 	annotate(p.hook != "", "helm.sh/hook", p.hook)
 	annotate(p.hookPolicy != "", "helm.sh/hook-delete-policy", p.hookPolicy)
 	annotate(p.fails, localcluster.StateAnnotation, h.Failing)

@@ -24,11 +24,14 @@ type Item struct {
 	Hook bool `json:"hook,omitempty"`
 	// Aggregated is set for a ClusterRole with an aggregationRule.
 	Aggregated bool `json:"aggregated,omitempty"`
+	// Attached is set if Kubernetes deletes the object with another that does not own it. See GoesWith.
+	Attached bool `json:"attached,omitempty"`
 }
 
 // ItemOf describes a rendered object.
 func ItemOf(object *unstructured.Unstructured) Item {
-	return Item{Ref: RefOf(object), Keep: Kept(object), Aggregated: object.Object["aggregationRule"] != nil}
+	ref := RefOf(object)
+	return Item{Ref: ref, Keep: Kept(object), Aggregated: object.Object["aggregationRule"] != nil, Attached: GoesWith(ref, object) != Ref{}}
 }
 
 // Kept reports whether a rendered object has either keep annotation. For a live object, see ownership.Kept.

@@ -29,7 +29,7 @@ type Plan struct {
 	Action v1.Action     `json:"action,omitempty"`
 	From   *v1.ChartInfo `json:"from,omitempty"`
 	To     v1.ChartInfo  `json:"to,omitzero"`
-	// Steps are the chart versions that the upgrade goes through, if there are several. The plan is that of the first.
+	// Steps are the chart versions that the upgrade goes through, if there are several. The plan is that of the first, but Impact covers all.
 	Steps []string `json:"steps,omitempty"`
 	// NotBefore is when the next window opens, if the upgrade has to wait for one.
 	NotBefore time.Time `json:"notBefore,omitzero"`

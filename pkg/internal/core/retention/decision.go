@@ -39,7 +39,7 @@ func Decide(graph *Graph, request Request) *Decision {
 	leaving := filter(graph.objects, func(o *Object) bool { return o.Terminating || (graph.ownersGone(o) && !d.ownedByOperator(o)) })
 	for settled := false; !settled; {
 		settled = true
-		d.toBeDeleted = d.garbageCollected(slices.Concat(d.deleted(), leaving), d.retained(graph), func(o *Object) bool { return o.is(manifest.CRD) })
+		d.toBeDeleted = d.garbageCollected(slices.Concat(d.deleted(), leaving), d.retained(graph), func(o *Object) bool { return !o.is(manifest.Namespace) })
 		for _, o := range d.deleted() {
 			if why := d.whyStays(o); why != "" {
 				d.stays[o], settled = why, false

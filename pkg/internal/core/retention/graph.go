@@ -17,7 +17,7 @@ type Graph struct {
 	objects []*Object
 	byRef   map[manifest.Ref]*Object
 	byUID   map[types.UID]*Object
-	// dependents is keyed by owner, and contents by Namespace or CRD.
+	// dependents is keyed by owner, and contents by container.
 	dependents map[types.UID][]*Object
 	contents   map[manifest.Ref][]*Object
 	// volumes is keyed by claim. A released volume goes on naming a claim that has since been created again.
@@ -74,13 +74,16 @@ func (g *Graph) OwnsData(ref manifest.Ref) bool {
 	return o != nil && slices.ContainsFunc(g.cascade(o), (*Object).IsData)
 }
 
-// containers returns the Namespace and the CRD whose deletion deletes the object.
+// containers returns the objects whose deletion deletes this one whatever its owners are, such as its Namespace and its CRD.
 func (o *Object) containers() (refs []manifest.Ref) {
 	if o.Namespace != "" {
 		refs = append(refs, manifest.NewRef(manifest.Namespace, "", o.Namespace))
 	}
 	if o.CRD != "" {
 		refs = append(refs, manifest.NewRef(manifest.CRD, "", o.CRD))
+	}
+	if o.goesWith.Name != "" {
+		refs = append(refs, o.goesWith)
 	}
 	return refs
 }

@@ -67,6 +67,8 @@ type Object struct {
 	NeededElsewhere string
 	// KeptOnlyForHelm is set if it was the manager that annotated the object with helm.sh/resource-policy, which then binds only Helm.
 	KeptOnlyForHelm bool
+	// goesWith is the object with which Kubernetes deletes this one although no owner reference says so, or the zero value.
+	goesWith manifest.Ref
 	// Ephemeral is set for the claim behind a pod's ephemeral volume.
 	Ephemeral bool
 	// ephemeralClaims are the names of a pod's ephemeral claims.
@@ -113,6 +115,7 @@ func Describe(kind schema.GroupKind, crd string, live metav1.Object) *Object {
 	if labels := live.GetLabels(); (kind == manifest.Secret || kind == manifest.ConfigMap) && labels["owner"] == "helm" && labels["name"] != "" {
 		o.Release = ownership.Owner{Namespace: o.Namespace, Release: labels["name"]}.ReleaseRef()
 	}
+	o.goesWith = manifest.GoesWith(o.Ref, live)
 	if kind == manifest.Pod {
 		o.ephemeralClaims = ephemeralClaims(live)
 	}

@@ -16,7 +16,7 @@ func (d *Decision) canOrphanDependents(o *Object) bool {
 	switch {
 	case o.is(manifest.StatefulSet):
 		return d.Action != Replace && len(d.claimsToRetain(o)) > 0
-	case o.IsData():
+	case o.IsData() || slices.ContainsFunc(d.contents[o.Ref], func(content *Object) bool { return d.whyProtected(content) != "" }):
 		return false
 	default:
 		return !d.destroysData() || !slices.ContainsFunc(d.cascade(o), func(cascaded *Object) bool { return d.keptBy(cascaded) != nil })

@@ -29,7 +29,7 @@ func (a *Applier) ApplyChecked(ctx context.Context, object *unstructured.Unstruc
 	if check.unmodified != nil && a.blanksOf(object) == (fields.Blanks{}) && !a.mayBeScaled(object, check.unmodified.HoldsReplicas) &&
 		len(history.hookChangesOf(manifest.RefOf(object))) == 0 {
 		conditional := a.WithOwnership(object)
-		if err := cmp.Or(a.dropLostOwners(ctx, conditional), a.retainOnScaleDown(ctx, conditional, false)); err != nil {
+		if err := a.defuse(ctx, conditional, false); err != nil {
 			return nil, err
 		}
 		manifest.FoldStringData(conditional)
@@ -67,7 +67,7 @@ func (a *Applier) apply(ctx context.Context, object *unstructured.Unstructured, 
 			return nil, err
 		}
 	}
-	if err := cmp.Or(a.dropLostOwners(ctx, object), a.retainOnScaleDown(ctx, object, live != nil)); err != nil {
+	if err := a.defuse(ctx, object, live != nil); err != nil {
 		return nil, err
 	}
 	if live != nil {

@@ -17,8 +17,8 @@ import (
 type ExpectedChanges struct {
 	// Removed are the objects that the upgrades delete. KeepRemoved are those that they apply without a keep annotation.
 	Removed, KeepRemoved sets.Set[manifest.Ref]
-	// Upgrading are the Operators whose upgrade leads to the plan that is being made.
-	Upgrading sets.Set[string]
+	// Upgrading are the Operators whose upgrade leads to the plan that is being made. RollingBack are those of them that go back.
+	Upgrading, RollingBack sets.Set[string]
 	// Creates reports whether the change brings a ConfigMap or a Secret. APIVersions are what it adds to .Capabilities.APIVersions.
 	Creates     func(manifest.Ref) bool
 	APIVersions []string

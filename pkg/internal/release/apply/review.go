@@ -201,10 +201,11 @@ func (r *Review) namespacesOfPossibleOwners() (namespaces []string) {
 	return namespaces
 }
 
-// releaseHoldsData reports whether the release has a claim, a volume, a StatefulSet or a custom resource.
+// releaseHoldsData reports whether the release has a claim, a volume, a StatefulSet or a custom resource, or an object
+// that a user may have kept and that would go with another.
 func (r *Review) releaseHoldsData() bool {
 	return slices.ContainsFunc(slices.Concat(r.request.Items, r.request.Remaining), func(item manifest.Item) bool {
-		return MayHoldData(item.GroupKind()) && item.GroupKind() != manifest.Namespace
+		return item.Attached || (MayHoldData(item.GroupKind()) && item.GroupKind() != manifest.Namespace)
 	})
 }
 

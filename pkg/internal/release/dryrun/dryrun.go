@@ -42,8 +42,10 @@ type dryRunResult struct {
 	keepReason string
 	// retains is true for a StatefulSet whose PVCs the manager retains while it scales it down.
 	retains bool
-	exists  bool
-	hook    bool
+	// retainsVolume is true for a volume whose reclaim policy stays Retain.
+	retainsVolume bool
+	exists        bool
+	hook          bool
 }
 
 // dryRun dry-runs the apply of an object that already has its ownership metadata. live is nil for a new object.
@@ -64,6 +66,9 @@ func (c *comparison) dryRun(ctx context.Context, object *unstructured.Unstructur
 		}
 		if err := c.applier.Yield(ctx, object, live, c.fieldHistory); err != nil {
 			return result, err
+		}
+		if whole, isWhole := live.(*unstructured.Unstructured); isWhole {
+			result.retainsVolume = retention.RetainVolume(object, whole)
 		}
 		entries, _ := ownership.TakeOver(metadata)
 		result.takesOver = entries != nil

@@ -49,7 +49,9 @@ func (r *Release) suppliers(ctx context.Context) (found []supplier, err error) {
 			}
 			seen.Insert(name)
 			queue = append(queue, operator)
-			if !r.Applier.Expected.Upgrading.Has(name) {
+			if r.Applier.Expected.RollingBack.Has(name) {
+				found = append(found, supplier{operator, record.Head{Progress: &checkpoint.Progress{Action: v1.ActionRollback}}})
+			} else if !r.Applier.Expected.Upgrading.Has(name) {
 				found = append(found, supplier{operator, r.Applier.Records.History(operator.Spec.Namespace, operator.ReleaseName()).Latest()})
 			}
 		}

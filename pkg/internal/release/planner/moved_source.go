@@ -3,7 +3,6 @@ package planner
 import (
 	"context"
 	"fmt"
-	"maps"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -30,16 +29,8 @@ func (s *Session) includeDeployedChart(ctx context.Context, r *install.Release, 
 			"which could not be planned, and may destroy data. To have it fetched, first run: kubectl operators retry %s", beforeFetch, operator.Name))
 		return ctx.Err()
 	}
-	fresh, err := s.reopen(ctx)
-	if err != nil {
-		return err
-	}
-	// Operators that read each other's values must not be planned without end.
-	maps.Copy(fresh.planning, s.planning)
-	fresh.feedbackDepth = s.feedbackDepth
-	readDeployed := func(context.Context, source.Request) (source.Chart, error) { return deployed, nil }
 	// An upgrade that cannot be rendered destroys nothing.
-	if variant, err := fresh.plan(ctx, operator, Options{ReadChart: readDeployed}); err == nil {
+	if variant, err := s.planWithChart(ctx, operator, deployed, s.settings.expected, Options{}); err == nil {
 		merge(&result.Impact, plan.Impact{DataDestroyed: variant.DataDestroyed}, beforeFetch)
 	}
 	return ctx.Err()

@@ -104,6 +104,7 @@ func Open(ctx context.Context, settings Settings) (s *Session, err error) {
 		settings.Sources.Keychain = source.PersonalLogins{}
 	}
 	settings.expected.Upgrading, settings.expected.Creates = s.planning, func(ref manifest.Ref) bool { return s.staged[ref] != nil }
+	settings.expected.RollingBack = settings.expected.RollingBack.Clone()
 	untimed := func(time.Duration) {}
 	s.settings, s.records = settings, record.NewStore(ctx, s.Cluster, s.Operators.EnqueueRelease)
 	s.engine = install.NewEngine(install.Options{
@@ -246,7 +247,9 @@ func (s *Session) plan(ctx context.Context, operator *v1.Operator, options Optio
 		return nil, err
 	}
 	s.upgrades = append(s.upgrades, result)
-	addSteps(result, chart)
+	if err := s.includeLaterSteps(ctx, operator, chart.Steps, result, options); err != nil {
+		return nil, err
+	}
 	s.warnOfHold(result, operator, chart)
 	if options.ReadChart == nil && options.Chart == "" {
 		if err := s.includeDeployedChart(ctx, r, chart, inputs, result); err != nil {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/chart/source"
@@ -19,13 +18,6 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/release/instances"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/record"
 )
-
-func addSteps(result *plan.Plan, chart source.Chart) {
-	if len(chart.Steps) > 1 {
-		result.Steps = chart.Steps
-		result.Warnings = append(result.Warnings, "Only the first step is planned. The later ones have not been checked, and may destroy data or be refused: "+strings.Join(chart.Steps[1:], ", ")+".")
-	}
-}
 
 // warnOfHold warns if a requested rollback would still keep the plan from being applied.
 func (s *Session) warnOfHold(result *plan.Plan, operator *v1.Operator, chart source.Chart) {
@@ -100,6 +92,8 @@ func (s *Session) PlanRollback(ctx context.Context, operator *v1.Operator, revis
 	if err != nil {
 		return nil, 0, err
 	}
+	s.settings.expected.RollingBack.Insert(operator.Name)
+	defer s.settings.expected.RollingBack.Delete(operator.Name)
 	return result, revision, s.includeFollowers(ctx, operator, result)
 }
 

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -13,9 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/chart/source"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/fields"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
+	"github.com/operatormanager/operator-manager/pkg/internal/release/apply"
 )
 
 // These say when a variant's data would be destroyed.
@@ -86,6 +89,21 @@ func (s *Session) includeVariant(ctx context.Context, operator *v1.Operator, api
 		merge(&result.Impact, plan.Impact{DataDestroyed: variant.DataDestroyed}, reason)
 	}
 	return ctx.Err()
+}
+
+// planWithChart plans an Operator with the given chart in a session of its own, so that this one does not count on the outcome.
+func (s *Session) planWithChart(ctx context.Context, operator *v1.Operator, chart source.Chart, expected apply.ExpectedChanges, options Options) (*plan.Plan, error) {
+	other := *s
+	other.settings.expected = expected
+	fresh, err := other.reopen(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Operators that read each other's values must not be planned without end.
+	maps.Copy(fresh.planning, s.planning)
+	fresh.feedbackDepth = s.feedbackDepth
+	options.ReadChart = func(context.Context, source.Request) (source.Chart, error) { return chart, nil }
+	return fresh.plan(ctx, operator, options)
 }
 
 // NewAPIVersions returns what the upgrades add to the cluster's APIs.

@@ -23,6 +23,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/fields"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/readiness"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retry"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/apply"
@@ -200,6 +201,7 @@ func (w *Watch) reconcileObject(ctx context.Context, head record.Head, desired *
 		return "", false, kube.CauseOf(err, v1.ReasonApplyFailed, "read", ref)
 	}
 	if live != nil {
+		retention.RetainVolume(desired, live)
 		if err := w.applier.Yield(ctx, desired, live, apply.FieldHistory{HookChanges: head.HookChanges()}); err != nil {
 			return "", false, err
 		}

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,22 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 )
+
+// defuse changes what, once written, would have Kubernetes destroy data although the manager deletes nothing.
+func (a *Applier) defuse(ctx context.Context, object *unstructured.Unstructured, othersWrote bool) error {
+	return cmp.Or(a.dropLostOwners(ctx, object), a.retainOnScaleDown(ctx, object, othersWrote), a.retainVolume(ctx, object))
+}
+
+func (a *Applier) retainVolume(ctx context.Context, object *unstructured.Unstructured) error {
+	if !retention.ErasesWhenReleased(object) {
+		return nil
+	}
+	live, err := a.AsServiceAccount.GetInVersionOf(ctx, object)
+	if live != nil && retention.RetainVolume(object, live) {
+		a.Warn(EventKept, retention.RetainedVolumeWarning, manifest.RefOf(object))
+	}
+	return kube.CauseOf(err, v1.ReasonApplyFailed, "read", manifest.RefOf(object))
+}
 
 // retainOnScaleDown prevents the manager from deleting PVCs by lowering a StatefulSet's replicas: an upgrade, a rollback or a
 // drift correction is not a request to destroy data. If othersWrote is true, the live object is always checked, because someone

@@ -1,0 +1,86 @@
+package data
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	h "github.com/operatormanager/operator-manager/test/harness"
+)
+
+// These tests are about what Kubernetes destroys by itself, without an owner reference that says so.
+
+func TestWhatAKeptObjectGoesWithStays(t *testing.T) {
+	t.Parallel()
+	const keptByChart = "annotations: {helm.sh/resource-policy: keep"
+	account, service := h.Object("v1", "ServiceAccount", "name: db"), h.Object("v1", "Service", "name: db", "spec: {ports: [{port: 5432}]}")
+	token := func(annotations string) string {
+		return h.Object("v1", "Secret", "name: db, "+annotations+", kubernetes.io/service-account.name: db}", "type: kubernetes.io/service-account-token")
+	}
+	for name, pair := range map[string]struct{ carrier, carrierKind, kept, keptKind, byHand string }{
+		"token":                    {account, "ServiceAccount", token(keptByChart), "Secret", ""},
+		"token that a user keeps":  {account, "ServiceAccount", token("annotations: {a: b"), "Secret", keepByHand},
+		"Endpoints of the Service": {service, "Service", h.Object("v1", "Endpoints", "name: db, "+keptByChart+"}"), "Endpoints", ""},
+	} {
+		for _, act := range []string{"upgrade", "Delete", "KeepResources"} {
+			t.Run(name+"/"+act, func(t *testing.T) {
+				c := env.Parallel(t)
+				operator := c.Install(h.Templates(settings, pair.carrier, pair.kept))
+				if pair.byHand != "" {
+					c.Patch(pair.keptKind+" $ID/db", pair.byHand)
+				}
+				if act == "upgrade" {
+					operator.Use(h.Templates(settings)).AwaitRevision(2)
+				} else {
+					operator.Edit("deletionPolicy: " + act).AwaitReady()
+					assert.Contains(t, c.Plugin(0, "delete --dry-run $ID"), c.Expand(pair.carrierKind+" $ID/db ("+pair.keptKind))
+					operator.Delete()
+				}
+				assertSafe(c, pair.carrierKind+" $ID/db", pair.keptKind+" $ID/db")
+			})
+		}
+	}
+}
+
+func TestClaimedVolumeKeepsItsReclaimPolicy(t *testing.T) {
+	t.Parallel()
+	const ref, field = "PersistentVolume $ID", "spec.persistentVolumeReclaimPolicy"
+	volume := func(policy string) h.Chart {
+		return h.Templates(h.Object("v1", "PersistentVolume", "name: $ID", "spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, storageClassName: $ID, "+
+			"csi: {driver: simulated.test, volumeHandle: $ID}, persistentVolumeReclaimPolicy: "+policy+"}"))
+	}
+	claimed := func(c *h.Case) {
+		c.Apply(h.Object("v1", "PersistentVolumeClaim", "name: data, "+inID, "spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}, storageClassName: $ID, volumeName: $ID}"))
+		c.Patch(ref, fmt.Sprintf("spec: {claimRef: {namespace: $ID, name: data, uid: %s}}", c.Get(claim("data")).GetUID()))
+	}
+
+	t.Run("in an upgrade", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(volume("Retain"))
+		claimed(c)
+		c.Delete(claim("data"))
+		var plans []struct{ Warnings []string }
+		require.NoError(t, json.Unmarshal([]byte(c.Plugin(1, "plan -f - -o json", h.OperatorYAML("$ID", c.Serve(volume("Delete"))))), &plans))
+		assert.Contains(t, fmt.Sprint(plans), "keeps the reclaim policy Retain")
+
+		operator.Use(volume("Delete")).AwaitRevision(2)
+		assert.Equal(t, "Retain", c.Field(ref, field))
+		c.Plugin(0, "diff $ID")
+	})
+	t.Run("that a user has set", func(t *testing.T) {
+		c := env.Parallel(t)
+		c.Install(volume("Delete"))
+		claimed(c)
+		c.Patch(ref, "spec: {persistentVolumeReclaimPolicy: Retain, accessModes: [ReadWriteMany]}")
+		c.Eventually(func(t *assert.CollectT) { assert.Equal(t, []any{"ReadWriteOnce"}, c.Field(ref, "spec.accessModes")) })
+		assert.Equal(t, "Retain", c.Field(ref, field))
+	})
+	t.Run("unless it was never claimed", func(t *testing.T) {
+		c := env.Parallel(t)
+		c.Install(volume("Retain")).Use(volume("Delete")).AwaitRevision(2)
+		assert.Equal(t, "Delete", c.Field(ref, field))
+	})
+}

@@ -1,0 +1,42 @@
+package histories
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// In these scenes data is at stake although the next chart drops none. Each takes a loner, since Helm by hand would rightly destroy it.
+
+// keptToken drops or deletes a ServiceAccount whose token is kept.
+func (g *generator) keptToken(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	account := part{ref: named("ServiceAccount", loner.namespace, g.name("account"))}
+	token := part{ref: named("Secret", loner.namespace, g.name("token")), body: "type: kubernetes.io/service-account-token", tokenOf: account.name}.kept()
+	acts := history{apply{edit: edit{operator: loner.identity, settings: []setting{deletionPolicy(pick(g, policies))}, add: []part{account, token}}}}
+	if g.percent(40) {
+		acts = append(acts, apply{edit: edit{operator: loner.identity, drop: []ref{account.ref, token.ref}}})
+	}
+	return append(acts, g.deleting(metav1.DeletePropagationBackground, loner)), true
+}
+
+// reclaimedVolume gives a released volume the reclaim policy Delete.
+func (g *generator) reclaimedVolume(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	name := g.name("disk")
+	return history{
+		apply{edit: edit{operator: loner.identity, add: []part{reclaimable(loner.namespace, name, "Retain")}}},
+		apply{edit: edit{operator: loner.identity, add: []part{reclaimable(loner.namespace, name, "Delete")}}},
+	}, true
+}
+
+// droppedAtLaterStep has the second step of an upgrade drop an instance.
+func (g *generator) droppedAtLaterStep(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	loner := g.loner(s)
+	own := instance(kind, loner.namespace, g.name("own"))
+	return history{
+		apply{edit: edit{operator: loner.identity, add: []part{own}}},
+		inSteps{edit{operator: loner.identity, drop: []ref{own.ref}}},
+		g.deleting(metav1.DeletePropagationBackground, loner),
+	}, true
+}
