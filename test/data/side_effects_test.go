@@ -45,7 +45,7 @@ func TestWhatAKeptObjectGoesWithStays(t *testing.T) {
 	}
 }
 
-func TestClaimedVolumeKeepsItsReclaimPolicy(t *testing.T) {
+func TestWriteCostsAClaimedVolumeNothing(t *testing.T) {
 	t.Parallel()
 	const ref, field = "PersistentVolume $ID", "spec.persistentVolumeReclaimPolicy"
 	volume := func(policy string) h.Chart {
@@ -64,13 +64,24 @@ func TestClaimedVolumeKeepsItsReclaimPolicy(t *testing.T) {
 		c.Delete(claim("data"))
 		var plans []struct{ Warnings []string }
 		require.NoError(t, json.Unmarshal([]byte(c.Plugin(1, "plan -f - -o json", h.OperatorYAML("$ID", c.Serve(volume("Delete"))))), &plans))
-		assert.Contains(t, fmt.Sprint(plans), "keeps the reclaim policy Retain")
+		assert.Contains(t, fmt.Sprint(plans), "keeps its persistentVolumeReclaimPolicy")
 
 		operator.Use(volume("Delete")).AwaitRevision(2)
 		assert.Equal(t, "Retain", c.Field(ref, field))
 		c.Plugin(0, "diff $ID")
 	})
-	t.Run("that a user has set", func(t *testing.T) {
+	for name, next := range map[string]string{"names another claim": "Delete, claimRef: {name: other, namespace: $ID}", "names none any more": "Delete"} {
+		t.Run("when the chart "+name, func(t *testing.T) {
+			c := env.Parallel(t)
+			operator := c.Install(volume("Delete, claimRef: {name: data, namespace: $ID}"))
+			claimed(c)
+			operator.Use(volume(next)).AwaitRevision(2)
+			assert.Equal(t, "data", c.Field(ref, "spec.claimRef.name"))
+			assert.EqualValues(t, c.Get(claim("data")).GetUID(), c.Field(ref, "spec.claimRef.uid"))
+			c.Plugin(0, "diff $ID")
+		})
+	}
+	t.Run("when a user has set Retain", func(t *testing.T) {
 		c := env.Parallel(t)
 		c.Install(volume("Delete"))
 		claimed(c)

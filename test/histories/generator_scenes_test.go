@@ -71,6 +71,7 @@ var sceneMakers = []maker[history]{
 
 	{1, (*generator).keptToken},
 	{1, (*generator).reclaimedVolume},
+	{1, (*generator).reboundVolume},
 	{2, (*generator).droppedAtLaterStep},
 
 	{7, (*generator).wentBack},

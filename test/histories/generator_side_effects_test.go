@@ -26,6 +26,14 @@ func (g *generator) reclaimedVolume(s *sketch) (history, bool) {
 	}, true
 }
 
+// reboundVolume has a chart rename the claim that its volume is reserved for.
+func (g *generator) reboundVolume(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	name := g.name("disk")
+	first, second := reservedVolume(name, claim(loner.namespace, g.name("claim"))), reservedVolume(name, claim(loner.namespace, g.name("claim")))
+	return history{apply{edit: edit{operator: loner.identity, add: first}}, apply{edit: edit{operator: loner.identity, add: second[:1]}}}, true
+}
+
 // droppedAtLaterStep has the second step of an upgrade drop an instance.
 func (g *generator) droppedAtLaterStep(s *sketch) (history, bool) {
 	kind, served := g.servedKind()

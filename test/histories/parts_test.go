@@ -124,6 +124,14 @@ func reclaimable(namespace, name, policy string) part {
 			"claimRef: {namespace: %s, name: %s, uid: earlier} }", policy, namespace, name)}
 }
 
+// reservedVolume gives a volume like reclaimable that is reserved for the claim, and the claim.
+func reservedVolume(name string, bound part) []part {
+	volume := reclaimable(bound.namespace, bound.name, "Delete")
+	volume.ref, volume.trait, volume.body = named(kindVolume, "", name), "reserved for "+bound.name, strings.Replace(volume.body, ", uid: earlier", "", 1)
+	bound.body = fmt.Sprintf("spec: {%s, storageClassName: '', volumeName: %s}", claimSpec, volume.name)
+	return []part{volume, bound}
+}
+
 // boundClaim gives a volume and its claim.
 func boundClaim(namespace, name string) []part {
 	volume := part{ref: named(kindVolume, "", name), body: "spec: {" + volumeSpec(name) + " }"}

@@ -6,23 +6,33 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 )
 
-// RetainedVolumeWarning is the format of the warning that RetainVolume changed a volume. Its argument is the volume.
-const RetainedVolumeWarning = "%s keeps the reclaim policy Retain in place of the chart's, which would erase it once its claim has gone. To allow that, set the policy by hand."
+// PreservedVolumeWarning is the format of the warning that PreserveVolume has overruled the chart. Its arguments are the volume and the fields.
+const PreservedVolumeWarning = "%s keeps its %s against the chart, because Kubernetes could erase the volume otherwise. To allow that, make the change by hand."
 
-var reclaimPolicy = []string{"spec", "persistentVolumeReclaimPolicy"}
+const reclaimPolicy = "persistentVolumeReclaimPolicy"
 
-// ErasesWhenReleased reports whether an object is a PersistentVolume with the reclaim policy Delete or Recycle.
-func ErasesWhenReleased(object *unstructured.Unstructured) bool {
-	policy, _, _ := unstructured.NestedString(object.Object, reclaimPolicy...)
-	return (policy == "Delete" || policy == "Recycle") && manifest.RefOf(object).GroupKind() == manifest.PersistentVolume
-}
-
-// RetainVolume sets the reclaim policy Retain in desired if the live volume has it, and has been claimed. Kubernetes would otherwise
-// erase a released volume at once. It reports whether it did.
-func RetainVolume(desired, live *unstructured.Unstructured) bool {
-	claim, _, _ := unstructured.NestedString(live.Object, "spec", "claimRef", "uid")
-	if claim == "" || !ErasesWhenReleased(desired) || ErasesWhenReleased(live) {
-		return false
+// PreserveVolume keeps a write from costing a claimed volume its contents. The volume stays with its claim, since Kubernetes would
+// release it otherwise, and it keeps the reclaim policy Retain. PreserveVolume returns the fields that the chart wanted otherwise.
+func PreserveVolume(desired, live *unstructured.Unstructured) (overruled []string) {
+	claim, _, _ := unstructured.NestedStringMap(live.Object, "spec", "claimRef")
+	spec, hasSpec := desired.Object["spec"].(map[string]any)
+	if claim["uid"] == "" || !hasSpec || manifest.RefOf(desired).GroupKind() != manifest.PersistentVolume {
+		return nil
 	}
-	return unstructured.SetNestedField(desired.Object, "Retain", reclaimPolicy...) == nil
+	// Even a chart without a claimRef must write the name, because an apply removes what an earlier chart has set.
+	wanted, _ := spec["claimRef"].(map[string]any)
+	pinned := map[string]any{}
+	for _, field := range []string{"namespace", "name", "uid"} {
+		if value, _ := wanted[field].(string); value != "" && value != claim[field] {
+			overruled = []string{"claimRef"}
+		}
+		pinned[field] = claim[field]
+	}
+	spec["claimRef"] = pinned
+
+	policy, _, _ := unstructured.NestedString(live.Object, "spec", reclaimPolicy)
+	if wanted := spec[reclaimPolicy]; policy == "Retain" && (wanted == "Delete" || wanted == "Recycle") {
+		spec[reclaimPolicy], overruled = policy, append(overruled, reclaimPolicy)
+	}
+	return overruled
 }

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
@@ -15,18 +16,21 @@ import (
 
 // defuse changes what, once written, would have Kubernetes destroy data although the manager deletes nothing.
 func (a *Applier) defuse(ctx context.Context, object *unstructured.Unstructured, othersWrote bool) error {
-	return cmp.Or(a.dropLostOwners(ctx, object), a.retainOnScaleDown(ctx, object, othersWrote), a.retainVolume(ctx, object))
+	return cmp.Or(a.dropLostOwners(ctx, object), a.retainOnScaleDown(ctx, object, othersWrote), a.preserveVolume(ctx, object))
 }
 
-func (a *Applier) retainVolume(ctx context.Context, object *unstructured.Unstructured) error {
-	if !retention.ErasesWhenReleased(object) {
+func (a *Applier) preserveVolume(ctx context.Context, object *unstructured.Unstructured) error {
+	if manifest.RefOf(object).GroupKind() != manifest.PersistentVolume {
 		return nil
 	}
 	live, err := a.AsServiceAccount.GetInVersionOf(ctx, object)
-	if live != nil && retention.RetainVolume(object, live) {
-		a.Warn(EventKept, retention.RetainedVolumeWarning, manifest.RefOf(object))
+	if live == nil {
+		return kube.CauseOf(err, v1.ReasonApplyFailed, "read", manifest.RefOf(object))
 	}
-	return kube.CauseOf(err, v1.ReasonApplyFailed, "read", manifest.RefOf(object))
+	if overruled := retention.PreserveVolume(object, live); len(overruled) > 0 {
+		a.Warn(EventKept, retention.PreservedVolumeWarning, manifest.RefOf(object), cause.List(overruled))
+	}
+	return nil
 }
 
 // retainOnScaleDown prevents the manager from deleting PVCs by lowering a StatefulSet's replicas: an upgrade, a rollback or a

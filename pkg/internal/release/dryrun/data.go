@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -72,10 +73,14 @@ func (c *comparison) listLeftWithoutOperator(ctx context.Context) error {
 }
 
 // nextOperates returns the kinds that the new revision operates.
-// If it has a workload, that includes all of its CRDs, because its roles may cover them with a wildcard.
+// If it has a workload, that includes its CRDs, except those for which it has given up the rights of an operator.
 func (c *comparison) nextOperates() []string {
-	if slices.ContainsFunc(c.next.Inventory(), func(item manifest.Item) bool { return !item.Hook && readiness.IsWorkload(item.GroupKind()) }) {
-		return c.next.Kinds()
+	if !slices.ContainsFunc(c.next.Inventory(), func(item manifest.Item) bool { return !item.Hook && readiness.IsWorkload(item.GroupKind()) }) {
+		return c.next.OperatedKinds()
 	}
-	return c.next.OperatedKinds()
+	operated := manifest.StatusWritable(c.previous.Objects)
+	return slices.DeleteFunc(c.next.Kinds(), func(name string) bool {
+		resource := schema.ParseGroupResource(name)
+		return slices.Contains(operated, resource) && !manifest.MayWrite(c.next.Objects, resource)
+	})
 }

@@ -42,10 +42,10 @@ type dryRunResult struct {
 	keepReason string
 	// retains is true for a StatefulSet whose PVCs the manager retains while it scales it down.
 	retains bool
-	// retainsVolume is true for a volume whose reclaim policy stays Retain.
-	retainsVolume bool
-	exists        bool
-	hook          bool
+	// preserved are the fields of a volume that stay as they are, against the chart.
+	preserved []string
+	exists    bool
+	hook      bool
 }
 
 // dryRun dry-runs the apply of an object that already has its ownership metadata. live is nil for a new object.
@@ -68,7 +68,7 @@ func (c *comparison) dryRun(ctx context.Context, object *unstructured.Unstructur
 			return result, err
 		}
 		if whole, isWhole := live.(*unstructured.Unstructured); isWhole {
-			result.retainsVolume = retention.RetainVolume(object, whole)
+			result.preserved = retention.PreserveVolume(object, whole)
 		}
 		entries, _ := ownership.TakeOver(metadata)
 		result.takesOver = entries != nil

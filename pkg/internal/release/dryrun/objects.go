@@ -67,8 +67,8 @@ func (c *comparison) listChange(change objectChange) {
 	if change.dryRun.retains {
 		c.plan.Warnings = append(c.plan.Warnings, cause.New("", retention.ScaleDownWarning, change.ref).Message(c.secrets))
 	}
-	if change.dryRun.retainsVolume {
-		c.plan.Warnings = append(c.plan.Warnings, cause.New("", retention.RetainedVolumeWarning, change.ref).Message(c.secrets))
+	if preserved := change.dryRun.preserved; len(preserved) > 0 {
+		c.plan.Warnings = append(c.plan.Warnings, cause.New("", retention.PreservedVolumeWarning, change.ref, cause.List(preserved)).Message(c.secrets))
 	}
 	if dropped := change.dryRun.dropped; len(dropped) > 0 {
 		c.plan.Warnings = append(c.plan.Warnings, cause.New("", apply.DroppedFieldsWarning, change.ref, cause.List(dropped)).Message(c.secrets))

@@ -72,6 +72,7 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 		}
 		if result, err := s.plan(ctx, reader, Options{}); planned(reader.Name, result, err) && (result.Changes() || valuesOnly) {
 			plans = append(plans, result)
+			planned(reader.Name, nil, s.includeJointEffects(ctx, reader, result, Options{}))
 			planned(reader.Name, nil, s.checkManifests(ctx, result, change.Others))
 		}
 	}

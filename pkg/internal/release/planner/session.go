@@ -194,7 +194,7 @@ func (s *Session) Plan(ctx context.Context, operator *v1.Operator, options Optio
 	if err != nil {
 		return nil, err
 	}
-	return result, cmp.Or(s.includeRetry(ctx, operator, result, options), s.includeUnblocked(ctx, result))
+	return result, cmp.Or(s.includeRetry(ctx, operator, result, options), s.includeJointEffects(ctx, operator, result, options), s.includeUnblocked(ctx, result))
 }
 
 // plan plans an Operator and its followers. The Operator must be defaulted, and need not exist.

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -45,7 +46,7 @@ func (s *Session) includeVariants(ctx context.Context, object *unstructured.Unst
 			return err
 		}
 	}
-	if err := s.includeRetry(ctx, operator, result, options); err != nil || live == nil {
+	if err := cmp.Or(s.includeRetry(ctx, operator, result, options), s.includeJointEffects(ctx, operator, result, options)); err != nil || live == nil {
 		return err
 	}
 	outcomes, err := AfterKubectlApply(live, object)

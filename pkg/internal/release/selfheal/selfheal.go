@@ -201,7 +201,7 @@ func (w *Watch) reconcileObject(ctx context.Context, head record.Head, desired *
 		return "", false, kube.CauseOf(err, v1.ReasonApplyFailed, "read", ref)
 	}
 	if live != nil {
-		retention.RetainVolume(desired, live)
+		retention.PreserveVolume(desired, live)
 		if err := w.applier.Yield(ctx, desired, live, apply.FieldHistory{HookChanges: head.HookChanges()}); err != nil {
 			return "", false, err
 		}
