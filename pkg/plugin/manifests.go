@@ -28,6 +28,8 @@ func (p *plugin) readManifests(files *resource.FilenameOptions) (change planner.
 			change.Operators = append(change.Operators, object)
 		case manifest.ConfigMap, manifest.Secret:
 			ref.Namespace = cmp.Or(ref.Namespace, namespace)
+			object.SetNamespace(ref.Namespace)
+			change.Configs = append(change.Configs, object)
 			if change.ConfigData[ref], err = manifest.KeysOf(object); err != nil {
 				return fmt.Errorf("%s in %s is not valid: %w", ref, info.Source, err)
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
@@ -57,4 +58,64 @@ func TestPlanTellsAnOperatorThatGoesFromAnotherWorkloadThatStays(t *testing.T) {
 	assert.Equal(t, []string{"Db $ID/users"}, left)
 	_, left = previewUpgrade(c, rest.With(strings.Replace(operatesDbs, "dbs/status", "'*'", 1)))
 	assert.Empty(t, left, "a wildcard covers the kind")
+}
+
+func TestPreviewNamesWhatGoesOnlyWithTwoDeletions(t *testing.T) {
+	c := env.Parallel(t)
+	c.Install(h.Templates(db.CRD("")))
+	c.Create("$ID-b", c.Serve(h.Templates(backup.CRD("")))).AwaitReady()
+	c.Apply(db.Instance("users", "", inID), backup.Instance("users", "", inID))
+	c.Apply(h.Claim("joint", inID, ownedBy(c, db.Ref("$ID/users"), backup.Ref("$ID/users"))))
+	c.Kubectl("label op $ID $ID-b team=$ID")
+
+	assert.NotContains(t, c.Plugin(0, "delete --dry-run $ID"), "joint")
+	assert.Contains(t, c.Plugin(1, "plan -f - --prune -l team=$ID", settings), c.Expand(claim("joint")))
+}
+
+func TestPlanKnowsWhatALookupWillFind(t *testing.T) {
+	t.Parallel()
+	unlessMigrated := h.Chart{CRDs: []string{db.CRD("")}, Templates: []string{
+		`{{ if not (dig "data" "value" "" (lookup "v1" "ConfigMap" .Release.Namespace "migrated")) }}` + "\n" + db.Instance("own", "") + "\n{{ end }}",
+	}}
+	migrated := h.ConfigMap("migrated", "done", inID)
+	t.Run("in a second attempt", func(t *testing.T) {
+		c := env.Parallel(t)
+		c.Install(unlessMigrated)
+		destroyed, _ := previewUpgrade(c, unlessMigrated.With(settings))
+		assert.Empty(t, destroyed)
+		destroyed, _ = previewUpgrade(c, unlessMigrated.With(migrated))
+		assert.Equal(t, []string{"Db $ID/own"}, destroyed)
+	})
+	t.Run("after the other files", func(t *testing.T) {
+		c := env.Parallel(t)
+		c.Install(unlessMigrated)
+		c.Apply(h.ConfigMap("migrated", "", inID))
+		upgrade := h.OperatorYAML("$ID", c.Serve(unlessMigrated.At("2.0.0")))
+		c.Plugin(1, "plan -f - --fail-on-data-loss", upgrade)
+		assert.Contains(t, c.Plugin(2, "plan -f - --fail-on-data-loss", upgrade+"\n---\n"+migrated), "looks up")
+	})
+}
+
+func TestPlanFollowsAnUpgradeThatWaitsForIt(t *testing.T) {
+	t.Parallel()
+	without := h.Templates(db.CRD(""))
+	for reason, waiting := range map[string]struct {
+		chart  h.Chart
+		fields []string
+	}{
+		v1.ReasonDependencyNotReady: {without, []string{"dependsOn: [$ID]"}},
+		v1.ReasonMissingAPI:         {without.With(backup.Instance("nightly", "")), nil},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			c := env.Parallel(t)
+			other := c.Create("$ID-b", c.Serve(without.With(db.Instance("own", ""))))
+			other.AwaitReady()
+			other.Edit(append(waiting.fields, "chartURL: "+c.Serve(waiting.chart))...).Await(v1.StatePending, reason)
+
+			destroyed, _ := previewUpgrade(c, h.Templates(backup.CRD("")))
+			assert.Equal(t, []string{"Db $ID/own"}, destroyed)
+			c.Install(h.Templates(backup.CRD("")))
+			c.AwaitGone(db.Ref("$ID/own"))
+		})
+	}
 }

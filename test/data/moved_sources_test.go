@@ -70,7 +70,7 @@ func TestPlanOfValuesWarnsIfTheDeployedArchiveWasReplaced(t *testing.T) {
 		return c.Handle(c.Expand("/$ID-replaced.tgz"), func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive) })
 	}
 
-	text := planAndDropValue(c, serve(optionalDatabase), func() { serve(alwaysDatabase) }, 1)
+	text := planAndDropValue(c, serve(optionalDatabase), func() { serve(alwaysDatabase) }, 2)
 
 	assert.Regexp(t, `may\s+destroy\s+data`, text)
 }

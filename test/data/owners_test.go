@@ -176,10 +176,12 @@ func TestDataThatNamesTheOperatorAsItsOwnerOutlivesIt(t *testing.T) {
 			operator := c.Install(h.Templates(db.CRD("")), "deletionPolicy: "+policy)
 			owner := ownedBy(c, operator.Ref())
 			c.Apply(db.Instance("users", "", inID, owner), h.Claim("data", inID, owner), statefulSet("Delete", "db", inID, owner))
+			c.Apply(backup.CRD(""), backup.Instance("foreign", "", inID, owner), h.ConfigMap("password", "", inID, keptByUser, owner))
 			awaitOwnedClaims(c)
-			assertDestroys(c, operator)
+			assertDestroys(c, operator, setClaims[0], setClaims[1], claim("data"), "Db $ID/users", "Backup $ID/foreign", "ConfigMap $ID/password")
+			assert.Contains(t, c.Plugin(0, "delete --dry-run $ID"), "only in a foreground deletion")
 			operator.Delete()
-			assertSafe(c, db.Ref("$ID/users"), claim("data"), "StatefulSet $ID/db")
+			assertSafe(c, db.Ref("$ID/users"), claim("data"), "StatefulSet $ID/db", backup.Ref("$ID/foreign"), "ConfigMap $ID/password")
 		})
 	}
 }

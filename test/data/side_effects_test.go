@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
@@ -94,4 +95,46 @@ func TestWriteCostsAClaimedVolumeNothing(t *testing.T) {
 		c.Install(volume("Retain")).Use(volume("Delete")).AwaitRevision(2)
 		assert.Equal(t, "Delete", c.Field(ref, field))
 	})
+}
+
+func TestJobLetsGoOfItsClaimBeforeItGetsATimeToLive(t *testing.T) {
+	c := env.Parallel(t)
+	job := func(spec string) h.Chart {
+		return h.Templates(h.Object("batch/v1", "Job", "name: restore", "spec: {"+spec+"template: {spec: {restartPolicy: Never, containers: [{name: main, image: simulated}]}}}"))
+	}
+	operator := c.Install(job(""), "drift: Ignore")
+	c.Apply(h.Claim("data", inID, ownedBy(c, "batch/v1 Job $ID/restore")))
+	operator.Use(job("ttlSecondsAfterFinished: 3600, ")).AwaitRevision(2)
+	assertSafe(c, claim("data"))
+}
+
+func TestTakingAnOwnerOffAnInstanceCostsItNoField(t *testing.T) {
+	c := env.Parallel(t)
+	// Discovery prefers v2.
+	definition := db.CRDWithVersions([]string{
+		h.Version("v1", true, "{type: object, properties: {a: {type: string}, b: {type: string} } }"), h.Version("v2", false, "{type: object, properties: {a: {type: string} } }"),
+	})
+	operator := c.Install(h.Templates(definition, settings, db.Instance("own", "a: one, b: two")), "deletionPolicy: KeepResources")
+	c.Apply(db.Instance("users", "a: one, b: two", inID, ownedBy(c, "ConfigMap $ID/settings")))
+	operator.Delete()
+	for _, ref := range []string{db.Ref("$ID/own"), db.Ref("$ID/users")} {
+		assertSafe(c, ref)
+		assert.Equal(t, "two", c.Field(ref, "spec.b"), ref)
+	}
+}
+
+func TestFieldThatAPersonHasAddedToTheChartsInstanceStopsACRDChange(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(db.CRD("a b c"), db.Instance("own", "a: one, c: dropped")))
+	c.Kubectl("patch -n $ID dbs.$ID.test own --type merge -p", `{"spec":{"b":"mine"}}`)
+	operator.Use(h.Templates(db.CRD("a b"), db.Instance("own", "a: one"))).AwaitRevision(2)
+	operator.Use(h.Templates(db.CRD("a"), db.Instance("own", "a: one"))).Await(v1.StateFailed, v1.ReasonUnsafeCRDChange, "spec.b")
+	assert.Equal(t, "mine", c.Field(db.Ref("$ID/own"), "spec.b"))
+}
+
+func TestPlanWarnsThatAHookWritesOverAKeptSecret(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(h.Object("v1", "Secret", "name: password, annotations: {helm.sh/hook: pre-install, helm.sh/resource-policy: keep}", "stringData: {password: '{{ randAlphaNum 16 }}'}"))
+	c.Install(chart, "deletionPolicy: KeepResources").Delete()
+	assert.Regexp(t, `writes\s+over\s+its\s+values`, c.Plugin(1, "plan -f -", h.OperatorYAML("$ID", c.Serve(chart))))
 }

@@ -72,6 +72,7 @@ var sceneMakers = []maker[history]{
 	{1, (*generator).keptToken},
 	{1, (*generator).reclaimedVolume},
 	{1, (*generator).reboundVolume},
+	{1, (*generator).jointlyOwned},
 	{2, (*generator).droppedAtLaterStep},
 
 	{7, (*generator).wentBack},

@@ -2,7 +2,7 @@ package histories
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// In these scenes data is at stake although the next chart drops none. Each takes a loner, since Helm by hand would rightly destroy it.
+// In these scenes no single chart or deletion shows what is at stake. Each takes a loner, since Helm by hand would rightly destroy it.
 
 // keptToken drops or deletes a ServiceAccount whose token is kept.
 func (g *generator) keptToken(s *sketch) (history, bool) {
@@ -46,5 +46,19 @@ func (g *generator) droppedAtLaterStep(s *sketch) (history, bool) {
 		apply{edit: edit{operator: loner.identity, add: []part{own}}},
 		inSteps{edit{operator: loner.identity, drop: []ref{own.ref}}},
 		g.deleting(metav1.DeletePropagationBackground, loner),
+	}, true
+}
+
+// jointlyOwned deletes two Operators together, each of which has one owner of a user's claim.
+func (g *generator) jointlyOwned(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	loners, data := []*sketch{g.loner(s), g.loner(s)}, claim(s.namespace, g.name("made"))
+	first, second := instance(kind, s.namespace, g.name("own")), instance(kind, s.namespace, g.name("own"))
+	return history{
+		apply{edit: edit{operator: loners[0].identity, add: []part{first}}}, apply{edit: edit{operator: loners[1].identity, add: []part{second}}},
+		provision{first.ref, []part{data}}, own{second.ref, data.ref}, g.deleting(metav1.DeletePropagationBackground, loners...),
 	}, true
 }

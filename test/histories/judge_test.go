@@ -141,8 +141,10 @@ func (r *ruling) checkFalseAlarms() *breach {
 		holder := r.after.holder(o)
 		return o.isInstance() && holder != nil && !holder.isReady()
 	})...)
+	// A preview cannot know the propagation, and a foreground deletion would take these.
+	exposed := r.before.collectedWith(r.before.where((*object).isOwnedOnlyByAnOperator)...)
 	return breachOf(ruleNoFalseAlarm, r.before.where(func(o *object) bool {
-		return r.shown.destroyed.Has(o.ref) && !r.ended(o) && !slices.Contains(pending, o)
+		return r.shown.destroyed.Has(o.ref) && !r.ended(o) && !slices.Contains(pending, o) && !slices.Contains(exposed, o)
 	}), "these stayed")
 }
 
@@ -153,7 +155,9 @@ func (r *ruling) checkLeft() *breach {
 	for _, o := range r.uninstalled() {
 		for _, crd := range r.kinds(o) {
 			served := slices.ContainsFunc(r.all.operators(), func(other operator) bool { return other.ref != o.ref && r.mayServe(other.release, crd) })
-			unnamed := r.usersInstances(crd).where(func(instance *object) bool { return !r.shown.left.Has(instance.ref) })
+			unnamed := r.usersInstances(crd).where(func(instance *object) bool {
+				return !r.shown.left.Has(instance.ref) && (!instance.isOwnedOnlyByAnOperator() || !r.shown.destroyed.Has(instance.ref))
+			})
 			if !served && len(unnamed) > 0 && slices.Contains(r.deleted, o.ref) {
 				return breachOf(ruleLeftNamed, unnamed, "it lacks")
 			}

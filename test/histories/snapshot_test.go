@@ -88,6 +88,12 @@ func (o *object) owners() (uids []types.UID) {
 	return uids
 }
 
+// isOwnedOnlyByAnOperator says so of an object that belongs to no release.
+func (o *object) isOwnedOnlyByAnOperator() bool {
+	owners := o.GetOwnerReferences()
+	return len(owners) == 1 && owners[0].Kind == kindOperator && o.label() == ""
+}
+
 // operator is an object of that kind.
 type operator struct {
 	*object

@@ -135,6 +135,9 @@ func (p *pass) describePendingPlan() string {
 			verb = "downgrades"
 		}
 		step = fmt.Sprintf("%s %s from %s to %s", verb, pending.To.Name, pending.From.Version, pending.To.Version)
+		if pending.From.Name == pending.To.Name && pending.From.Version == pending.To.Version {
+			step = fmt.Sprintf("upgrades the release, which stays at %s %s", pending.To.Name, pending.To.Version)
+		}
 	}
 	if len(p.pendingPlan.refusals) > 0 {
 		step += ", and would be refused with " + p.pendingPlan.refusals[0].Reason

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,13 +39,16 @@ type Catalog struct {
 	// unavailable are the groups of aggregated APIs that did not answer.
 	unavailable sets.Set[string]
 	scalable    sets.Set[schema.GroupResource]
+	// inSeveralVersions are the kinds with more than one served version. storage caches what Client.forWriting has read of them.
+	inSeveralVersions sets.Set[schema.GroupKind]
+	storage           sync.Map
 }
 
 func readCatalog(ctx context.Context, client *discovery.DiscoveryClient) (*Catalog, error) {
 	catalog := &Catalog{
 		readAt: time.Now(),
 		exact:  map[schema.GroupVersionKind]Resource{}, preferred: map[schema.GroupKind]Resource{}, byName: map[string]Resource{},
-		unavailable: sets.New[string](), scalable: sets.New[schema.GroupResource](),
+		unavailable: sets.New[string](), scalable: sets.New[schema.GroupResource](), inSeveralVersions: sets.New[schema.GroupKind](),
 	}
 	serverVersion, err := client.ServerVersionWithContext(ctx)
 	if err != nil {
@@ -93,7 +97,11 @@ func (c *Catalog) add(apiVersion string, served metav1.APIResource, preferred bo
 		Listable:             slices.Contains(served.Verbs, "list") && slices.Contains(served.Verbs, "delete"),
 	}
 	c.exact[kind] = resource
-	if _, known := c.preferred[resource.Kind]; preferred || !known {
+	_, known := c.preferred[resource.Kind]
+	if known {
+		c.inSeveralVersions.Insert(resource.Kind)
+	}
+	if preferred || !known {
 		c.preferred[resource.Kind] = resource
 		c.byName[resource.GroupResource().String()] = resource
 	}

@@ -176,6 +176,10 @@ func (c *Client) ApplyAs(ctx context.Context, object *unstructured.Unstructured,
 // Patch sends a JSON merge patch. It returns nil if there is no such object.
 func (c *Client) Patch(ctx context.Context, ref manifest.Ref, patch []byte) (*metav1.PartialObjectMetadata, error) {
 	return read(ctx, c, ref, func(resource Resource) (*metav1.PartialObjectMetadata, error) {
+		resource, err := c.forWriting(ctx, resource)
+		if err != nil {
+			return nil, err
+		}
 		return c.metadataClient(resource, ref.Namespace).
 			Patch(ctx, ref.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: ownership.FieldManager})
 	})
@@ -196,6 +200,9 @@ func (c *Client) Delete(ctx context.Context, permit retention.Permit) error {
 	}
 	resource, served, err := c.locate(ctx, ref.GroupKind())
 	if !served {
+		return err
+	}
+	if resource, err = c.forWriting(ctx, resource); err != nil {
 		return err
 	}
 	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: &metav1.Preconditions{}}

@@ -33,6 +33,13 @@ func MergeAs(live, desired *unstructured.Unstructured, applies func(manager stri
 	return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(all.mergeMap(live.Object, desired.Object))}
 }
 
+// WithPersonalFields returns desired with the fields that people have added to the live object, and without those of programs.
+func WithPersonalFields(live, desired *unstructured.Unstructured) *unstructured.Unstructured {
+	isPerson := func(manager string) bool { return ownership.WriterOf(live, manager) == ownership.Person }
+	all := owners{ours: ownership.FieldsOf(live, func(manager string) bool { return !isPerson(manager) }), theirs: ownership.FieldsOf(live, isPerson)}
+	return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(all.mergeMap(live.Object, desired.Object))}
+}
+
 // owners are the fields below one value that the manager has applied, and those that others hold.
 type owners struct{ ours, theirs *fieldpath.Set }
 

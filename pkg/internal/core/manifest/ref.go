@@ -36,3 +36,8 @@ func (r Ref) String() string {
 	}
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
+
+// Selects reports whether a request for r returns the other object. In r, an empty namespace or name stands for all.
+func (r Ref) Selects(other Ref) bool {
+	return r.GroupKind() == other.GroupKind() && (r.Namespace == "" || r.Namespace == other.Namespace) && (r.Name == "" || r.Name == other.Name)
+}

@@ -95,6 +95,13 @@ type Rendered struct {
 	WrittenCRDs []crd.Definition
 	// Secrets must be masked in any text that quotes the above.
 	Secrets cause.Secrets
+	// LookedUp is what the templates have looked up.
+	LookedUp []manifest.Ref
+}
+
+// LooksUp reports whether the object matters to one of the templates' lookups.
+func (r *Rendered) LooksUp(object manifest.Ref) bool {
+	return slices.ContainsFunc(r.LookedUp, func(wanted manifest.Ref) bool { return wanted.Selects(object) })
 }
 
 // Refusal is the reason and message that the Ready condition would report.

@@ -39,7 +39,7 @@ func Decide(graph *Graph, request Request) *Decision {
 	leaving := filter(graph.objects, func(o *Object) bool { return o.Terminating || (graph.ownersGone(o) && !d.ownedByOperator(o)) })
 	for settled := false; !settled; {
 		settled = true
-		d.toBeDeleted = d.garbageCollected(slices.Concat(d.deleted(), leaving), d.retained(graph), func(o *Object) bool { return !o.is(manifest.Namespace) })
+		d.toBeDeleted = d.garbageCollected(slices.Concat(d.deleted(), leaving), d.retained(graph), d.AlsoDeleted, func(o *Object) bool { return !o.is(manifest.Namespace) })
 		for _, o := range d.deleted() {
 			if why := d.whyStays(o); why != "" {
 				d.stays[o], settled = why, false
@@ -98,7 +98,7 @@ func (d *Decision) DestroyedIn(wider *Graph) []*Object {
 
 // DeletedIn returns every object of a larger graph that is deleted, whether or not it holds data.
 func (d *Decision) DeletedIn(wider *Graph) []*Object {
-	return members(wider.garbageCollected(d.deleted(), d.retained(wider), func(*Object) bool { return true }))
+	return members(wider.garbageCollected(d.deleted(), d.retained(wider), d.AlsoDeleted, func(*Object) bool { return true }))
 }
 
 // Remaining returns the instances of the Operator's kinds that still exist afterwards.

@@ -74,6 +74,12 @@ func (g *Graph) OwnsData(ref manifest.Ref) bool {
 	return o != nil && slices.ContainsFunc(g.cascade(o), (*Object).IsData)
 }
 
+// DataOwnedOnlyBy returns the data outside the release that the garbage collector would delete with an Operator object.
+func (g *Graph) DataOwnedOnlyBy(operator types.UID) []*Object {
+	owned := filter(g.objects, func(o *Object) bool { return o.onlyOwner != "" && o.onlyOwner == operator && !o.Released })
+	return filter(members(g.garbageCollected(owned, nil, nil, func(*Object) bool { return true })), func(o *Object) bool { return o.IsData() || o.Keep != NotKept })
+}
+
 // containers returns the objects whose deletion deletes this one whatever its owners are, such as its Namespace and its CRD.
 func (o *Object) containers() (refs []manifest.Ref) {
 	if o.Namespace != "" {
@@ -133,12 +139,16 @@ func (g *Graph) DerivedFromRelease(o *Object) bool {
 
 // garbageCollected returns the deleted objects and everything that the cluster deletes after them: the contents of those
 // for which emptied is true, and each object whose owners are all deleted. Objects in spared outlive their owners.
-func (g *Graph) garbageCollected(deleted []*Object, spared sets.Set[*Object], emptied func(*Object) bool) sets.Set[*Object] {
+// The owners in alsoDeleted keep nothing alive.
+func (g *Graph) garbageCollected(deleted []*Object, spared sets.Set[*Object], alsoDeleted sets.Set[manifest.Ref], emptied func(*Object) bool) sets.Set[*Object] {
 	gone, queue := sets.New(deleted...), slices.Clone(deleted)
 	ownerless := func(o *Object) bool {
 		return !spared.Has(o) && !slices.ContainsFunc(o.Owners, func(owner Owner) bool {
 			live := g.byUID[owner.UID]
-			return !gone.Has(live) && (live != nil || !g.coverage.Listed.Has(owner.Kind))
+			if live == nil {
+				return !g.coverage.Listed.Has(owner.Kind)
+			}
+			return !gone.Has(live) && !alsoDeleted.Has(live.Ref)
 		})
 	}
 	for ; len(queue) > 0; queue = queue[1:] {

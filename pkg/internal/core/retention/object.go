@@ -59,6 +59,8 @@ type Object struct {
 	Referenced bool
 	// Operators are the UIDs of the Operators in its owner references.
 	Operators []types.UID
+	// onlyOwner is set if the object has exactly one owner reference, of any kind.
+	onlyOwner types.UID
 	// Release is the Helm release that the object's annotations name, or that it is a record of.
 	Release manifest.Ref
 	// TakenOver is set if the release lists the object, and another Helm release has taken it over since.
@@ -110,6 +112,9 @@ func Describe(kind schema.GroupKind, crd string, live metav1.Object) *Object {
 	o.KeptOnlyForHelm = manifest.KeptForHelm(live) && !ownership.Kept(live)
 	for _, ref := range ownership.ForeignReferences(live) {
 		o.Owners = append(o.Owners, ownerOf(ref))
+	}
+	if references := live.GetOwnerReferences(); len(references) == 1 {
+		o.onlyOwner = references[0].UID
 	}
 	o.Operators, o.Release = ownership.ReferencedOperators(live), ownership.ReleaseOf(live)
 	if labels := live.GetLabels(); (kind == manifest.Secret || kind == manifest.ConfigMap) && labels["owner"] == "helm" && labels["name"] != "" {

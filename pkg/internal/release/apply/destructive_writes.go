@@ -10,13 +10,14 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 )
 
 // defuse changes what, once written, would have Kubernetes destroy data although the manager deletes nothing.
 func (a *Applier) defuse(ctx context.Context, object *unstructured.Unstructured, othersWrote bool) error {
-	return cmp.Or(a.dropLostOwners(ctx, object), a.retainOnScaleDown(ctx, object, othersWrote), a.preserveVolume(ctx, object))
+	return cmp.Or(a.dropLostOwners(ctx, object), a.retainOnScaleDown(ctx, object, othersWrote), a.preserveVolume(ctx, object), a.orphanBeforeExpiry(ctx, object))
 }
 
 func (a *Applier) preserveVolume(ctx context.Context, object *unstructured.Unstructured) error {
@@ -31,6 +32,24 @@ func (a *Applier) preserveVolume(ctx context.Context, object *unstructured.Unstr
 		a.Warn(EventKept, retention.PreservedVolumeWarning, manifest.RefOf(object), cause.List(overruled))
 	}
 	return nil
+}
+
+// orphanBeforeExpiry takes an existing Job off the data that it owns, before ttlSecondsAfterFinished has Kubernetes delete it.
+func (a *Applier) orphanBeforeExpiry(ctx context.Context, object *unstructured.Unstructured) error {
+	item := manifest.ItemOf(object)
+	ttl, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "ttlSecondsAfterFinished")
+	if item.GroupKind() != manifest.Job || ttl == nil || object.GetAnnotations()[ownership.HelmHookAnnotation] != "" {
+		return nil
+	}
+	live, err := a.AsServiceAccount.Get(ctx, item.Ref)
+	if live == nil {
+		return kube.CauseOf(err, v1.ReasonApplyFailed, "read", item.Ref)
+	}
+	review, _, err := a.ReviewReplacement(ctx, item, live, v1.ReasonApplyFailed)
+	if err != nil || len(review.verdicts[item.Ref].Orphans) == 0 {
+		return err
+	}
+	return review.orphanDependents(ctx, review.verdicts[item.Ref])
 }
 
 // retainOnScaleDown prevents the manager from deleting PVCs by lowering a StatefulSet's replicas: an upgrade, a rollback or a

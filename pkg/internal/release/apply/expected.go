@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -22,6 +23,8 @@ type ExpectedChanges struct {
 	// Creates reports whether the change brings a ConfigMap or a Secret. APIVersions are what it adds to .Capabilities.APIVersions.
 	Creates     func(manifest.Ref) bool
 	APIVersions []string
+	// Written are the objects that a template's lookup finds as the change writes them, and nil for those that it deletes.
+	Written map[manifest.Ref]*unstructured.Unstructured
 	// CRDs and Namespaces are those that the change brings.
 	CRDs       []crd.Definition
 	Namespaces sets.Set[string]

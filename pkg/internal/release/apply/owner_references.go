@@ -56,7 +56,7 @@ func (a *Applier) removeOwners(ctx context.Context, ref manifest.Ref, owners []t
 
 // OrphanOwnedData runs just before the Operator is removed. Someone may have made the Operator the direct or indirect owner of an
 // instance or a PVC, which the garbage collector would then delete regardless of the deletion policy.
-func (a *Applier) OrphanOwnedData(ctx context.Context) error {
+func (a *Applier) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy) error {
 	s := a.newSearch(retention.Describe, a.KindsWith(), v1.ReasonDeletionBlocked)
 	namespaces := sets.New[string]()
 	if a.Cluster.DataOwners.MayOwnData(manifest.NewRef(manifest.Operator, "", a.Operator.Name)) {
@@ -65,6 +65,12 @@ func (a *Applier) OrphanOwnedData(ctx context.Context) error {
 	err := steps.InOrder(
 		func() error { return s.findInstances(ctx, s.kinds) },
 		func() error { return s.findData(ctx, namespaces) },
+		func() error {
+			if !a.SearchesAllBeforeRemoval(policy) {
+				return nil
+			}
+			return s.findAll(ctx, sets.New(metav1.NamespaceAll))
+		},
 		func() error { return s.findOwners(ctx) },
 	)
 	graph := retention.NewGraph(s.found(), retention.Coverage{})
@@ -75,6 +81,12 @@ func (a *Applier) OrphanOwnedData(ctx context.Context) error {
 		}
 		return a.removeOwners(ctx, o.Ref, []types.UID{a.Operator.UID}, v1.ReasonDeletionBlocked)
 	}), err)
+}
+
+// SearchesAllBeforeRemoval reports whether OrphanOwnedData lists every kind. A release without kinds, under Delete, does not pay for that.
+func (a *Applier) SearchesAllBeforeRemoval(policy v1.DeletionPolicy) bool {
+	status := &a.Operator.Status
+	return policy != v1.DeletionDelete || len(status.CustomResourceDefinitions)+len(status.OperatedKinds) > 0
 }
 
 // RemoveOwnershipLabels removes the Operator's label and Helm's annotations from an adopted object that the release gives back.

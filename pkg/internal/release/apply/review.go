@@ -93,6 +93,10 @@ func (a *Applier) Review(ctx context.Context, q ReviewRequest) (*Review, error) 
 			namespaces.Insert(verdict.Namespace)
 		}
 	}
+	if q.Action == retention.Uninstall {
+		// The Operator object itself may own something anywhere.
+		namespaces.Insert(metav1.NamespaceAll)
+	}
 	if r.fullGraph = r.Decision.Graph; q.FindAllDependents && len(namespaces) > 0 {
 		if err := steps.InOrder(func() error { return s.findAll(ctx, namespaces) }, func() error { return s.findOwners(ctx) }); err != nil {
 			return nil, err
@@ -105,6 +109,11 @@ func (a *Applier) Review(ctx context.Context, q ReviewRequest) (*Review, error) 
 
 // DataDestroyed returns the objects holding data that are deleted if the verdicts are carried out.
 func (r *Review) DataDestroyed() []*retention.Object { return r.Decision.DestroyedIn(r.fullGraph) }
+
+// DataOwnedByOperator returns the data that somebody has given the Operator object as its only owner.
+func (r *Review) DataOwnedByOperator() []*retention.Object {
+	return r.fullGraph.DataOwnedOnlyBy(r.applier.Operator.UID)
+}
 
 // Cascade returns every object that is deleted if the verdicts are carried out, by the manager or by the cluster.
 func (r *Review) Cascade() (refs []manifest.Ref) {

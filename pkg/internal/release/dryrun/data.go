@@ -2,6 +2,7 @@ package dryrun
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,6 +47,12 @@ func (c *comparison) listReplaced(ctx context.Context, d *install.Draft) error {
 		return err
 	}
 	c.plan.DataDestroyed = append(c.plan.DataDestroyed, plan.Entries(retention.Entries(review.DataDestroyed())).Without(c.plan.DataDestroyed)...)
+	for _, verdict := range review.Decision.Verdicts() {
+		if verdict.Keep != retention.NotKept && (verdict.GroupKind() == manifest.Secret || verdict.GroupKind() == manifest.ConfigMap) {
+			c.plan.Warnings = append(c.plan.Warnings, fmt.Sprintf("%s is marked keep, but it is a hook that runs again and writes over its values. "+
+				"Save those that your data needs, such as a generated password.", verdict.Ref))
+		}
+	}
 	c.plan.Cascade = append(c.plan.Cascade, review.Cascade()...)
 	return nil
 }

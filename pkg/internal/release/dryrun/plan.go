@@ -100,7 +100,7 @@ func planDraft(ctx context.Context, r *install.Release, d, secondRender *install
 	for _, definition := range d.CRDs {
 		c.plan.Rendered.APIVersions = append(c.plan.Rendered.APIVersions, definition.APIVersions()...)
 	}
-	c.plan.Rendered.WrittenCRDs, c.plan.Rendered.Secrets = d.WrittenCRDs(), c.secrets
+	c.plan.Rendered.WrittenCRDs, c.plan.Rendered.Secrets, c.plan.Rendered.LookedUp = d.WrittenCRDs(), c.secrets, r.LookedUp
 	c.fieldHistory = r.FieldHistory(ctx, d.Content, d.Action)
 	for _, warning := range d.Warnings {
 		c.plan.Warnings = append(c.plan.Warnings, warning.Message(c.secrets))

@@ -15,6 +15,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd/compat"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd/narrowing"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/fields"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 )
@@ -72,7 +73,7 @@ func (r *Release) checkInstances(
 	judge := func(instance *unstructured.Unstructured) ([]compat.Violation, error) {
 		ref := manifest.RefOf(instance)
 		if i := slices.IndexFunc(rendered, func(object *unstructured.Unstructured) bool { return manifest.RefOf(object) == ref }); i >= 0 {
-			return compat.NewSchema(next, rendered[i].GroupVersionKind().Version).JudgeRendered(ctx, rendered[i])
+			return judgeChartInstance(ctx, check, compat.NewSchema(next, rendered[i].GroupVersionKind().Version), instance, rendered[i])
 		}
 		if pruned.Has(ref) {
 			return nil, nil
@@ -99,6 +100,21 @@ func (r *Release) checkInstances(
 			return nil
 		}
 	}
+}
+
+// judgeChartInstance judges an instance as the chart renders it now, and with the fields that a person has added, since those outlast an apply.
+func judgeChartInstance(ctx context.Context, check compat.Check, schema *compat.Schema, live, rendered *unstructured.Unstructured) ([]compat.Violation, error) {
+	violations, err := schema.JudgeRendered(ctx, rendered)
+	if err != nil || len(violations) > 0 || !fields.HeldByPerson(live) {
+		return violations, err
+	}
+	ofLive, err := check.Judge(ctx, live)
+	if err != nil {
+		return nil, err
+	}
+	ofApplied, err := schema.JudgeRendered(ctx, fields.WithPersonalFields(live, rendered))
+	// Only the check of the live instance knows which values are mere defaults.
+	return slices.DeleteFunc(ofApplied, func(violation compat.Violation) bool { return !slices.Contains(ofLive, violation) }), err
 }
 
 // enforceSafety fails if the draft's CRDs would break existing instances, unless spec.crdSafety is Warn.

@@ -13,6 +13,7 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/chart/render"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/fields"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 )
@@ -29,32 +30,58 @@ func (r *Release) lookup(ctx context.Context, query render.Query) ([]byte, error
 		return nil, r.missingAPI(kind, "A template looks up "+query.Kind)
 	}
 
-	var (
-		found   interface{ MarshalJSON() ([]byte, error) }
-		objects []unstructured.Unstructured
-		err     error
-	)
+	wanted := manifest.NewRef(kind.GroupKind(), query.Namespace, query.Name)
+	if !resource.Namespaced {
+		wanted.Namespace = ""
+	}
+	if r.Applier.Preview {
+		r.LookedUp = append(r.LookedUp, wanted)
+	}
+	list, err := &unstructured.UnstructuredList{}, error(nil)
 	if client := r.Applier.AsServiceAccount.Dynamic(resource, query.Namespace); query.Name == "" {
-		var list *unstructured.UnstructuredList
-		if list, err = client.List(ctx, metav1.ListOptions{}); err == nil {
-			found, objects = list, list.Items
-		}
+		list, err = client.List(ctx, metav1.ListOptions{})
 	} else {
 		var object *unstructured.Unstructured
 		if object, err = client.Get(ctx, query.Name, metav1.GetOptions{}); err == nil {
-			found, objects = object, []unstructured.Unstructured{*object}
+			list.Items = append(list.Items, *object)
 		}
 	}
-	if apierrors.IsNotFound(err) {
+	if err != nil && !apierrors.IsNotFound(err) {
+		return nil, kube.CauseOf(err, v1.ReasonRenderFailed, "look up", wanted)
+	} else if list == nil {
 		return nil, nil
 	}
-	if err != nil {
-		return nil, kube.CauseOf(err, v1.ReasonRenderFailed, "look up", manifest.NewRef(kind.GroupKind(), query.Namespace, query.Name))
+	list.Items = afterWrites(list.Items, wanted, r.Applier.Expected.Written)
+	for i := range list.Items {
+		r.Applier.MaskLookupSecrets(&list.Items[i])
 	}
-	for i := range objects {
-		r.Applier.MaskLookupSecrets(&objects[i])
+	switch {
+	case query.Name == "":
+		return list.MarshalJSON()
+	case len(list.Items) == 0:
+		return nil, nil
+	default:
+		return list.Items[0].MarshalJSON()
 	}
-	return found.MarshalJSON()
+}
+
+// afterWrites returns what a lookup finds once the objects have been written.
+func afterWrites(found []unstructured.Unstructured, wanted manifest.Ref, written map[manifest.Ref]*unstructured.Unstructured) []unstructured.Unstructured {
+	for ref, object := range written {
+		if !wanted.Selects(ref) {
+			continue
+		}
+		live := &unstructured.Unstructured{Object: map[string]any{}}
+		if i := slices.IndexFunc(found, func(o unstructured.Unstructured) bool { return manifest.RefOf(&o) == ref }); i >= 0 {
+			live, found = found[i].DeepCopy(), slices.Delete(found, i, i+1)
+		}
+		if object != nil {
+			object = object.DeepCopy()
+			manifest.FoldStringData(object)
+			found = append(found, *fields.Merge(live, object))
+		}
+	}
+	return found
 }
 
 // missingAPI returns the cause for a kind that the cluster does not serve. use describes what needs the kind.

@@ -16,6 +16,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/chart/render"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/upgrade"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/apply"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/instances"
@@ -52,6 +53,8 @@ func NewEngine(options Options) *Engine {
 type Release struct {
 	Applier   *apply.Applier
 	Revisions *revisions.Store
+	// LookedUp is what templates have looked up in a preview. See manifest.Ref.Selects.
+	LookedUp []manifest.Ref
 
 	engine    *Engine
 	attempt   *attempt

@@ -22,6 +22,8 @@ type Change struct {
 	// Operators are manifests. ConfigData is the data of the ConfigMaps and Secrets that are applied with them.
 	Operators  []*unstructured.Unstructured
 	ConfigData map[manifest.Ref]map[string][]byte
+	// Configs are those ConfigMaps and Secrets.
+	Configs []*unstructured.Unstructured
 	// Others are the manifests of all other kinds.
 	Others []Manifest
 	// Deleted are existing Operators that the change deletes.
@@ -31,7 +33,7 @@ type Change struct {
 // PlanChange returns a plan for each Operator that the change applies or deletes, each that it upgrades through a ConfigMap or
 // Secret, and each waiting deletion that it unblocks. It continues after an Operator that cannot be planned.
 func (s *Session) PlanChange(ctx context.Context, change Change, options Options) ([]*plan.Plan, error) {
-	s.staged = change.ConfigData
+	s.staged, s.files = change.ConfigData, s.filesOf(change)
 	plans, listed := []*plan.Plan{}, sets.New[string]()
 	var failures []error
 	planned := func(name string, result *plan.Plan, err error) bool {
@@ -72,7 +74,7 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 		}
 		if result, err := s.plan(ctx, reader, Options{}); planned(reader.Name, result, err) && (result.Changes() || valuesOnly) {
 			plans = append(plans, result)
-			planned(reader.Name, nil, s.includeJointEffects(ctx, reader, result, Options{}))
+			planned(reader.Name, nil, s.includeCircumstances(ctx, reader, result, Options{}))
 			planned(reader.Name, nil, s.checkManifests(ctx, result, change.Others))
 		}
 	}

@@ -170,7 +170,7 @@ func (d *deletionSet) preview(ctx context.Context, name string, alsoDeleted sets
 		still := earlier.DataDestroyed.Without(earlier.DataDestroyed.Without(deletion.DataDestroyed))
 		deletion.DataDestroyed = union(still, deletion.DataDestroyed, "if the Operators that are deleted with it have gone by then")
 	}
-	d.previews[name] = deletion
+	d.previews[name], removes = deletion, slices.Clone(deletion.Cascade)
 	for _, entry := range deletion.DataDestroyed {
 		if removes = append(removes, entry.Ref); entry.GroupKind() == manifest.Operator {
 			d.addTriggered(entry.Name, name)

@@ -37,7 +37,8 @@ func MayAffectOthers(operator *v1.Operator, result *plan.Plan) bool {
 // It sends no request if the manager's cache shows that the plan affects no other Operator, which is the usual case.
 func AddEffectsOnOthers(ctx context.Context, settings Settings, store *operators.Store, operator *v1.Operator, result *plan.Plan) error {
 	read := func(ref manifest.Ref) bool { return len(store.Using(ref)) > 0 }
-	if len(renderedOperators(result)) == 0 && !slices.ContainsFunc(changedInputs(result), read) && len(unblockedBy(store, afterPlan(operator, result))) == 0 {
+	if len(renderedOperators(result)) == 0 && !slices.ContainsFunc(changedInputs(result), read) &&
+		len(unblockedBy(store, afterPlan(operator, result)))+len(waitingFor(store, operator, result)) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
@@ -83,6 +84,7 @@ func (s *Session) includeFollowers(ctx context.Context, operator *v1.Operator, r
 	}
 	result.Warnings = append(result.Warnings, s.includeReaders(ctx, &result.Impact, changed, followed)...)
 	result.Warnings = append(result.Warnings, s.includeFeedback(ctx, &result.Impact, unsettled)...)
+	result.Warnings = append(result.Warnings, s.includeWaiting(ctx, operator, result)...)
 	return ctx.Err()
 }
 

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
@@ -57,6 +58,8 @@ type Session struct {
 	Operators *operators.Store
 	// staged is the data of ConfigMaps and Secrets that are about to be applied, or nil for deleted ones. It overrides the cluster's.
 	staged map[manifest.Ref]map[string][]byte
+	// files are the objects other than Operators that the change applies.
+	files map[manifest.Ref]*unstructured.Unstructured
 
 	settings Settings
 	close    func()
@@ -186,6 +189,8 @@ type Options struct {
 	inherits bool
 	// earlier is what the rest of the change brings before the Operator is applied.
 	earlier additions
+	// known, if set, is the inventory of a plan that has been made. A chart that renders the same needs no second plan.
+	known manifest.Inventory
 }
 
 // Plan returns what the manager would do with an existing Operator, including the effects on other Operators.
@@ -194,7 +199,7 @@ func (s *Session) Plan(ctx context.Context, operator *v1.Operator, options Optio
 	if err != nil {
 		return nil, err
 	}
-	return result, cmp.Or(s.includeRetry(ctx, operator, result, options), s.includeJointEffects(ctx, operator, result, options), s.includeUnblocked(ctx, result))
+	return result, cmp.Or(s.includeCircumstances(ctx, operator, result, options), s.includeUnblocked(ctx, result))
 }
 
 // plan plans an Operator and its followers. The Operator must be defaulted, and need not exist.
@@ -241,6 +246,11 @@ func (s *Session) plan(ctx context.Context, operator *v1.Operator, options Optio
 	}
 	if err := r.CompileRequirements(); err != nil {
 		return nil, err
+	}
+	if options.known != nil {
+		if draft, err := r.Render(ctx, inputs); err != nil || slices.Equal(draft.Content.Inventory(), options.known) {
+			return &plan.Plan{Operator: operator.Name}, err
+		}
 	}
 	result, _, err := dryrun.Plan(ctx, r, inputs)
 	if err != nil {

@@ -46,7 +46,7 @@ func (s *Session) includeVariants(ctx context.Context, object *unstructured.Unst
 			return err
 		}
 	}
-	if err := cmp.Or(s.includeRetry(ctx, operator, result, options), s.includeJointEffects(ctx, operator, result, options)); err != nil || live == nil {
+	if err := s.includeCircumstances(ctx, operator, result, options); err != nil || live == nil {
 		return err
 	}
 	outcomes, err := AfterKubectlApply(live, object)
@@ -67,6 +67,11 @@ func (s *Session) includeVariants(ctx context.Context, object *unstructured.Unst
 		}
 	}
 	return ctx.Err()
+}
+
+// includeCircumstances adds what depends on how an upgrade's attempts fall among the other parts of the change.
+func (s *Session) includeCircumstances(ctx context.Context, operator *v1.Operator, result *plan.Plan, options Options) error {
+	return cmp.Or(s.includeRetry(ctx, operator, result, options), s.includeLookups(ctx, operator, result, options), s.includeJointEffects(ctx, operator, result, options))
 }
 
 // includeRetry adds the data that a second attempt destroys. A rollback leaves the CRDs that the first has created, and the

@@ -13,6 +13,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/readiness"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
+	"github.com/operatormanager/operator-manager/pkg/internal/release/apply"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/record"
 )
 
@@ -23,7 +24,7 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	preview := &plan.Deletion{Operator: u.applier.Operator.Name, Policy: u.policy}
 	if successor := u.Successor(); successor != nil {
 		preview.Successor = successor.Name
-		return preview, nil
+		return u.planHandingOn(ctx, preview)
 	}
 	if err := u.takeInventory(ctx); err != nil {
 		return nil, err
@@ -32,7 +33,7 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 		for _, item := range u.inventory.Where(func(item manifest.Item) bool { return !item.Hook }) {
 			preview.Stay = append(preview.Stay, retention.Entry{Ref: item.Ref, Reason: "it stays under the policy Orphan"})
 		}
-		return preview, nil
+		return u.planHandingOn(ctx, preview)
 	}
 	if err := u.findCRDUsers(ctx); err != nil {
 		return nil, err
@@ -51,6 +52,7 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	preview.DataDestroyed, preview.Cascade = retention.Entries(destroyed), u.review.Cascade()
 	preview.LeftWithoutOperator = retention.Entries(u.leftWithoutOperator(u.review))
 	preview.Stay = u.staying()
+	u.listOwnedByOperator(preview, u.review)
 	preview.Warnings = plan.WarnUnlisted(u.review.UnlistedResources)
 	if slices.ContainsFunc(destroyed, func(o *retention.Object) bool { return o.KeptOnlyForHelm }) {
 		preview.Warnings = append(preview.Warnings, "Some of this data is deleted despite its helm.sh/resource-policy: keep, which the manager added only to stop Helm. "+
@@ -59,6 +61,30 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	u.listRemovals(preview)
 	u.listWaits(preview)
 	return preview, u.listHooks(ctx, preview)
+}
+
+// listOwnedByOperator adds the data whose only owner is the Operator object. In a foreground deletion the garbage collector takes
+// it before the manager can act.
+func (u *Uninstall) listOwnedByOperator(preview *plan.Deletion, review *apply.Review) {
+	when := "at least"
+	if u.applier.SearchesAllBeforeRemoval(u.policy) {
+		when = "only"
+	}
+	for _, entry := range plan.Entries(retention.Entries(review.DataOwnedByOperator())).Without(preview.DataDestroyed) {
+		entry.Reason = when + " in a foreground deletion, because the Operator object is its last owner"
+		preview.DataDestroyed = append(preview.DataDestroyed, entry)
+	}
+}
+
+// planHandingOn completes the preview of a deletion that leaves the release as it is.
+func (u *Uninstall) planHandingOn(ctx context.Context, preview *plan.Deletion) (*plan.Deletion, error) {
+	q := apply.ReviewRequest{Request: retention.Request{Action: retention.Uninstall, Policy: v1.DeletionOrphan}, Reason: v1.ReasonDeletionBlocked, FindAllDependents: true}
+	review, err := u.applier.Review(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	u.listOwnedByOperator(preview, review)
+	return preview, nil
 }
 
 // expectKeptHooks adds to needed the CRD and the Namespace of each kept object that a delete hook is going to create, such as a final backup.
