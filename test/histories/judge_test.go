@@ -139,13 +139,22 @@ func (r *ruling) checkFalseAlarms() *breach {
 	// The upgrade of another Operator, which the preview has followed, may fail or wait too.
 	pending := r.before.collectedWith(r.before.where(func(o *object) bool {
 		holder := r.after.holder(o)
-		return o.isInstance() && holder != nil && !holder.isReady()
+		return o.isInstance() && holder != nil && (!holder.isReady() || (len(holder.spec.ValuesFrom) > 0 && r.deletesAfterRollback()))
 	})...)
 	// A preview cannot know the propagation, and a foreground deletion would take these.
 	exposed := r.before.collectedWith(r.before.where((*object).isOwnedOnlyByAnOperator)...)
 	return breachOf(ruleNoFalseAlarm, r.before.where(func(o *object) bool {
 		return r.shown.destroyed.Has(o.ref) && !r.ended(o) && !slices.Contains(pending, o) && !slices.Contains(exposed, o)
 	}), "these stayed")
+}
+
+// deletesAfterRollback says whether the step deletes an Operator whose newest revision is a rollback. Until that one has gone,
+// those that read its values delete no instance, so it is a race whether they do.
+func (r *ruling) deletesAfterRollback() bool {
+	return slices.ContainsFunc(r.before.operators(), func(o operator) bool {
+		_, _, message := o.condition(v1.ConditionReady)
+		return r.ended(o.object) && strings.HasPrefix(message, "Rolled back")
+	})
 }
 
 func (r *ruling) checkLeft() *breach {

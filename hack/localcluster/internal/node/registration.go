@@ -14,6 +14,9 @@ const Name = "localcluster"
 // address is that of the Node and of every pod, whose programs do share the host's loopback.
 const address = "127.0.0.1"
 
+// unassignedPort is one that IANA has given to no service, and on which only root could listen.
+const unassignedPort = 4
+
 func readyNode() *corev1.Node {
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
@@ -26,6 +29,8 @@ func readyNode() *corev1.Node {
 		},
 		Status: corev1.NodeStatus{
 			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}},
+			// There is no kubelet. Without a port, "kubectl logs" would reach whatever listens on the usual one.
+			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: unassignedPort}},
 			Capacity: corev1.ResourceList{
 				corev1.ResourceCPU:    resource.MustParse("1000"),
 				corev1.ResourceMemory: resource.MustParse("4Ti"),
