@@ -4,5 +4,5 @@ description: Installs, upgrades and deletes the Helm charts of Kubernetes operat
 type: application
 version: 0.2.0
 appVersion: 0.2.0
-kubeVersion: ">=1.30.0-0"
+kubeVersion: ">=1.29.0-0"
 keywords: [operator, helm, crd]

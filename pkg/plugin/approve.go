@@ -8,6 +8,7 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/cli/actions"
 	"github.com/operatormanager/operator-manager/pkg/internal/cli/display"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 )
 
 func (p *plugin) approve() *cobra.Command {
@@ -50,6 +51,9 @@ func (p *plugin) approvePlan(ctx context.Context, client *actions.Client, operat
 	}
 	pending := operator.Status.PendingPlan
 	p.out.Wrap(display.Plain, "", display.DescribeApproval(pending))
+	if len(pending.DataDestroyed) > 0 {
+		p.errOut.Wrap(display.Yellow, "warning: ", "This plan destroys data: "+cause.List(pending.DataDestroyed)+".")
+	}
 	for _, refusal := range pending.Refusals {
 		p.errOut.Wrap(display.Yellow, "warning: ", refusal)
 	}

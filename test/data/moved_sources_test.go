@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/operatormanager/operator-manager/hack/localgit"
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
@@ -73,4 +74,30 @@ func TestPlanOfValuesWarnsIfTheDeployedArchiveWasReplaced(t *testing.T) {
 	text := planAndDropValue(c, serve(optionalDatabase), func() { serve(alwaysDatabase) }, 2)
 
 	assert.Regexp(t, `may\s+destroy\s+data`, text)
+}
+
+func TestDiffCountsAChartThatTheManagerHasFetchedAndTheSourceHasReplaced(t *testing.T) {
+	t.Parallel()
+	without := h.Templates(db.CRD(""))
+	with := without.With(db.Instance("own", ""))
+	fetch := func(c *h.Case, second h.Chart, field string) *h.Operator {
+		operator := c.Create("$ID", c.ServeRepository(with.At("1.0.0")), "chart: example", "version: '*'", "interval: 1h")
+		operator.AwaitReady()
+		c.ServeRepository(with.At("1.0.0"), second.At("1.1.0"))
+		return operator.Edit(field)
+	}
+	t.Run("awaiting approval", func(t *testing.T) {
+		c := env.Parallel(t)
+		fetch(c, without, "approval: Manual").Await(v1.StatePending, v1.ReasonAwaitingApproval, "1.1.0")
+		c.ServeRepository(with.At("1.0.0"), without.At("1.1.0"), with.At("1.2.0"))
+		assert.Regexp(t, `Db \S+/own \(if the manager has not fetched`, c.Plugin(2, "diff $ID --fail-on-data-loss"))
+		assert.Contains(t, c.TryPlugin("approve $ID").Stderr, "destroys data")
+		c.AwaitGone(db.Ref("$ID/own"))
+	})
+	t.Run("after a failure", func(t *testing.T) {
+		c := env.Parallel(t)
+		fetch(c, without.With(failsLate), once).Await(v1.StateFailed, v1.ReasonHookFailed)
+		c.ServeRepository(with.At("1.0.0"), with.At("1.2.0"))
+		assert.Regexp(t, `may\s+destroy\s+data`, c.Plugin(2, "diff $ID --fail-on-data-loss"))
+	})
 }

@@ -138,3 +138,28 @@ func TestPlanWarnsThatAHookWritesOverAKeptSecret(t *testing.T) {
 	c.Install(chart, "deletionPolicy: KeepResources").Delete()
 	assert.Regexp(t, `writes\s+over\s+its\s+values`, c.Plugin(1, "plan -f -", h.OperatorYAML("$ID", c.Serve(chart))))
 }
+
+func TestApplyInAnOlderVersionCostsAnInstanceNoFieldOfAPerson(t *testing.T) {
+	c := env.Parallel(t)
+	definition := db.CRDWithVersions([]string{
+		h.Version("v1", false, "{type: object, properties: {a: {type: string} } }"), h.Version("v2", true, "{type: object, properties: {a: {type: string}, b: {type: string} } }"),
+	})
+	operator := c.Install(h.Templates(definition, db.Instance("own", "a: one")))
+	c.Kubectl("patch -n $ID dbs.v2.$ID.test own --type merge -p", `{"spec":{"b":"mine"}}`)
+	operator.Use(h.Templates(definition, db.Instance("own", "a: two"))).AwaitRevision(2)
+	operator.Use(h.Templates(definition, db.Instance("own", "a: three"))).AwaitRevision(3)
+	assert.Equal(t, map[string]any{"a": "three", "b": "mine"}, c.Field("$ID.test/v2 Db $ID/own", "spec"))
+}
+
+// No other test may have made a plain owner of data, or the search would be for that one's sake.
+func TestDroppedClusterRoleLetsGoOfAnOperator(t *testing.T) {
+	t.Parallel()
+	c := h.New(t, h.Options{}).Case(t)
+	operator, other := c.Install(h.Templates(h.ClusterRole("$ID"))), c.Create("$ID-b", c.Serve(h.Templates(settings)))
+	other.AwaitReady()
+	c.Patch(other.Ref(), "metadata: {"+ownedBy(c, "ClusterRole $ID")+"}")
+	destroyed, _ := previewUpgrade(c, h.Templates())
+	assert.Empty(t, destroyed)
+	operator.Use(h.Templates()).AwaitRevision(2)
+	assertSafe(c, other.Ref())
+}

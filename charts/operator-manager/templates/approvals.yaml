@@ -1,4 +1,7 @@
 {{- if (.Values.approvals).enforce -}}
+{{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version -}}
+{{- fail "approvals.enforce needs the admission policies of Kubernetes 1.30. Upgrade the cluster, or leave it off." -}}
+{{- end -}}
 {{- $exempt := prepend (.Values.approvals.trustedAppliers | default list) (printf "system:serviceaccount:%s:operator-manager" .Release.Namespace) -}}
 # RBAC cannot limit "patch" to some fields. The policy below does that, so this role must never exist without it.
 apiVersion: rbac.authorization.k8s.io/v1

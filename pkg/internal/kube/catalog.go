@@ -39,7 +39,7 @@ type Catalog struct {
 	// unavailable are the groups of aggregated APIs that did not answer.
 	unavailable sets.Set[string]
 	scalable    sets.Set[schema.GroupResource]
-	// inSeveralVersions are the kinds with more than one served version. storage caches what Client.forWriting has read of them.
+	// inSeveralVersions are the kinds with more than one served version. storage caches what Client.ForWriting has read of them.
 	inSeveralVersions sets.Set[schema.GroupKind]
 	storage           sync.Map
 }

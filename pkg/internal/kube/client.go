@@ -176,7 +176,7 @@ func (c *Client) ApplyAs(ctx context.Context, object *unstructured.Unstructured,
 // Patch sends a JSON merge patch. It returns nil if there is no such object.
 func (c *Client) Patch(ctx context.Context, ref manifest.Ref, patch []byte) (*metav1.PartialObjectMetadata, error) {
 	return read(ctx, c, ref, func(resource Resource) (*metav1.PartialObjectMetadata, error) {
-		resource, err := c.forWriting(ctx, resource)
+		resource, err := c.ForWriting(ctx, resource)
 		if err != nil {
 			return nil, err
 		}
@@ -202,7 +202,7 @@ func (c *Client) Delete(ctx context.Context, permit retention.Permit) error {
 	if !served {
 		return err
 	}
-	if resource, err = c.forWriting(ctx, resource); err != nil {
+	if resource, err = c.ForWriting(ctx, resource); err != nil {
 		return err
 	}
 	options := metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground), Preconditions: &metav1.Preconditions{}}

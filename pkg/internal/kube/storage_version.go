@@ -6,9 +6,9 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
 )
 
-// forWriting returns the version of a resource in which to patch or delete an object. Even a change of the metadata stores the
+// ForWriting returns the version of a resource in which to patch or delete an object. Even a change of the metadata stores the
 // whole object again, and would lose the fields of a custom resource that the request's version lacks. So that is the storage version.
-func (c *Client) forWriting(ctx context.Context, resource Resource) (Resource, error) {
+func (c *Client) ForWriting(ctx context.Context, resource Resource) (Resource, error) {
 	catalog := c.apis.Catalog()
 	if !catalog.inSeveralVersions.Has(resource.Kind) || !c.apis.IsCustom(resource.Kind) {
 		return resource, nil

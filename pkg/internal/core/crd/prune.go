@@ -1,6 +1,8 @@
 package crd
 
 import (
+	"slices"
+
 	"fmt"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -20,6 +22,24 @@ func Prune(instance *unstructured.Unstructured, definition *apiextensionsv1.Cust
 		return nil, err
 	}
 	return pruning.PruneWithOptions(instance.Object, structural, true, structuralschema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true}), nil
+}
+
+// LosesAddedFields reports whether the version of a rendered instance lacks a field of the merged one, other than its own, the
+// storage version's defaults and the status.
+func LosesAddedFields(definition *apiextensionsv1.CustomResourceDefinition, rendered, merged *unstructured.Unstructured) (bool, error) {
+	storage, err := Structural(definition, ReadVersion(definition))
+	if err != nil {
+		return false, err
+	}
+	rendered, merged = rendered.DeepCopy(), merged.DeepCopy()
+	defaulting.Default(rendered.Object, storage)
+	delete(merged.Object, "status")
+	expected, err := Prune(rendered, definition)
+	if err != nil {
+		return false, err
+	}
+	lost, err := Prune(merged, definition)
+	return slices.ContainsFunc(lost, func(path string) bool { return !slices.Contains(expected, path) }), err
 }
 
 // Structural returns a version's structural schema, for pruning and defaulting.

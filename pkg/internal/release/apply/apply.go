@@ -27,7 +27,7 @@ const (
 // ApplyChecked adds the ownership metadata to a rendered object that has passed CheckOwnership, and applies it.
 func (a *Applier) ApplyChecked(ctx context.Context, object *unstructured.Unstructured, check OwnershipCheck, history FieldHistory) (_ *metav1.PartialObjectMetadata, err error) {
 	if check.unmodified != nil && a.blanksOf(object) == (fields.Blanks{}) && !a.mayBeScaled(object, check.unmodified.HoldsReplicas) &&
-		len(history.hookChangesOf(manifest.RefOf(object))) == 0 {
+		len(history.hookChangesOf(manifest.RefOf(object))) == 0 && a.isInStorageVersion(ctx, object) {
 		conditional := a.WithOwnership(object)
 		if err := a.defuse(ctx, conditional, false); err != nil {
 			return nil, err
@@ -70,12 +70,22 @@ func (a *Applier) apply(ctx context.Context, object *unstructured.Unstructured, 
 	if err := a.defuse(ctx, object, live != nil); err != nil {
 		return nil, err
 	}
+	moved := false
 	if live != nil {
 		if err := a.Yield(ctx, object, live, history); err != nil {
 			return nil, err
 		}
+		if moved, err = a.moveToStorageVersion(ctx, object); err != nil {
+			return nil, err
+		}
 	}
-	written, err := a.write(ctx, object, live)
+	var written *metav1.PartialObjectMetadata
+	if moved {
+		// An apply would still pass through the version of the previous one.
+		written, err = a.writeAsUpdate(ctx, object)
+	} else {
+		written, err = a.write(ctx, object, live)
+	}
 	if immutable := ImmutableFields(err); len(immutable) > 0 {
 		if err = a.recreate(ctx, object, immutable); err == nil {
 			written, err = a.write(ctx, object, nil)
@@ -92,12 +102,16 @@ func (a *Applier) apply(ctx context.Context, object *unstructured.Unstructured, 
 
 // write uses server-side apply where that has the result that Helm 3 would have, and otherwise an update.
 func (a *Applier) write(ctx context.Context, object *unstructured.Unstructured, live *metav1.PartialObjectMetadata) (*metav1.PartialObjectMetadata, error) {
-	ref := manifest.RefOf(object)
 	if !a.needsUpdate(object, live) {
 		if written, err := a.AsServiceAccount.Apply(ctx, object); !mayPassAsUpdate(err) {
 			return written, err
 		}
 	}
+	return a.writeAsUpdate(ctx, object)
+}
+
+func (a *Applier) writeAsUpdate(ctx context.Context, object *unstructured.Unstructured) (*metav1.PartialObjectMetadata, error) {
+	ref := manifest.RefOf(object)
 	updated, err := a.updateLatest(ctx, object, false)
 	if err != nil {
 		return nil, err
@@ -106,7 +120,7 @@ func (a *Applier) write(ctx context.Context, object *unstructured.Unstructured, 
 		a.Warn(eventFieldsDropped, DroppedFieldsWarning, ref, cause.List(updated.Dropped))
 	}
 	// From here on the object looks as if it had been applied, so ownership, drift and plans need no second way to treat it.
-	live = meta.AsPartialObjectMetadata(updated.Object)
+	live := meta.AsPartialObjectMetadata(updated.Object)
 	for tries := 1; ; tries++ {
 		if err := cmp.Or(fields.DisownDefaults(live, object), fields.HoldEmptied(live, object, &updated.before)); err != nil {
 			return nil, err

@@ -225,7 +225,7 @@ func MayHoldData(kind schema.GroupKind) bool {
 
 // NeedsSearch reports whether an object may be deleted only after a search for its dependents.
 func (a *Applier) NeedsSearch(ref manifest.Ref) bool {
-	return MayHoldData(ref.GroupKind()) || a.Cluster.DataOwners.MayOwnData(ref)
+	return MayHoldData(ref.GroupKind()) || a.Cluster.DataOwners.MayOwnData(ref) || (ref.Namespace == "" && a.Operators.AnyHasOwner())
 }
 
 // readObject reads what package retention needs to know about one object. It returns nil if the object does not exist.

@@ -32,6 +32,8 @@ type search struct {
 	reason   string
 	// kinds are the Operator's kinds, as CRD names.
 	kinds []string
+	// operatorsHaveOwners is set if an Operator may go with an owner, and take its data along.
+	operatorsHaveOwners bool
 	// removed are the objects that a preview assumes to be deleted already.
 	removed sets.Set[manifest.Ref]
 
@@ -49,7 +51,8 @@ type describer func(kind schema.GroupKind, crd string, live metav1.Object) *rete
 func (a *Applier) newSearch(describe describer, kinds []string, reason string) *search {
 	return &search{
 		cluster: a.Cluster, describe: describe, reason: reason, kinds: kinds, removed: a.Expected.Removed, objects: map[manifest.Ref]*retention.Object{},
-		done: sets.New[listing](), listed: sets.New[schema.GroupKind](), forbidden: sets.New[string](), failed: sets.New[string](), unserved: sets.New[string](),
+		operatorsHaveOwners: a.Operators.AnyHasOwner(),
+		done:                sets.New[listing](), listed: sets.New[schema.GroupKind](), forbidden: sets.New[string](), failed: sets.New[string](), unserved: sets.New[string](),
 	}
 }
 
@@ -104,6 +107,9 @@ func (s *search) findData(ctx context.Context, namespaces sets.Set[string]) erro
 	listings := s.listings(manifest.PersistentVolumeClaim, namespaces)
 	if namespaces.Has(metav1.NamespaceAll) {
 		listings = slices.Concat(listings, s.listings(manifest.Namespace, namespaces), s.listings(manifest.CRD, namespaces))
+		if s.operatorsHaveOwners {
+			listings = append(listings, s.listings(manifest.Operator, namespaces)...)
+		}
 	}
 	if err := s.list(ctx, listings, true); err != nil {
 		return err

@@ -22,15 +22,38 @@ func (s *Session) includeDeployedChart(ctx context.Context, r *install.Release, 
 	if head.Progress == nil || head.Progress.Inputs.Spec != inputs.Digests.Spec || head.Progress.Inputs.Values == inputs.Digests.Values || !s.mayLagBehind(operator, chart) {
 		return nil
 	}
-	deployed, err := s.chart(ctx, source.Request{Operator: atDeployedChart(operator), ForAttempt: true}, Options{})
-	if err != nil || deployed.Digest != operator.Status.Chart.Digest {
+	return s.includeOlderChart(ctx, operator, *operator.Status.Chart, result, "The source no longer has the deployed chart. The new values are applied to that "+beforeFetch)
+}
+
+// includeFetchedChart adds the data that a chart destroys which the manager has fetched, but not yet deployed. It goes on with
+// that one as soon as it may, although the source has a newer one by now.
+func (s *Session) includeFetchedChart(ctx context.Context, operator *v1.Operator, chart source.Chart, result *plan.Plan) error {
+	live, exists := s.Operators.Get(operator.Name)
+	if !exists || live.Status.Chart == nil || !equality.Semantic.DeepEqual(live.Spec, operator.Spec) {
+		return nil
+	}
+	var fetched v1.ChartInfo
+	if pending := live.Status.PendingPlan; pending != nil {
+		fetched = pending.To
+	} else if round := live.Status.Round; round != nil {
+		fetched.Digest = round.Chart
+	}
+	if fetched.Digest == "" || fetched.Digest == chart.Digest || fetched.Digest == live.Status.Chart.Digest {
+		return nil
+	}
+	return s.includeOlderChart(ctx, operator, fetched, result, "The manager is still trying a chart that the source has since replaced. It goes on with that "+beforeFetch)
+}
+
+// includeOlderChart adds the data that an upgrade with the older chart destroys. If that cannot be read, it warns of the problem.
+func (s *Session) includeOlderChart(ctx context.Context, operator *v1.Operator, older v1.ChartInfo, result *plan.Plan, problem string) error {
+	chart, err := s.chart(ctx, source.Request{Operator: atChart(operator, older), ForAttempt: true}, Options{})
+	if err != nil || chart.Digest != older.Digest {
 		result.Unplanned = append(result.Unplanned, operator.Name)
-		result.Warnings = append(result.Warnings, fmt.Sprintf("The source no longer has the deployed chart. The new values are applied to that %s, "+
-			"which could not be planned, and may destroy data. To have it fetched, first run: kubectl operators retry %s", beforeFetch, operator.Name))
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%s, which could not be planned, and may destroy data. To have it fetched, first run: kubectl operators retry %s", problem, operator.Name))
 		return ctx.Err()
 	}
 	// An upgrade that cannot be rendered destroys nothing.
-	if variant, err := s.planWithChart(ctx, operator, deployed, s.settings.expected, Options{}); err == nil {
+	if variant, err := s.planWithChart(ctx, operator, chart, s.settings.expected, Options{}); err == nil {
 		merge(&result.Impact, plan.Impact{DataDestroyed: variant.DataDestroyed}, beforeFetch)
 	}
 	return ctx.Err()
@@ -49,17 +72,17 @@ func (s *Session) mayLagBehind(operator *v1.Operator, chart source.Chart) bool {
 	return !fetched && sets.KeySet(s.staged).HasAny(source.References(operator)...)
 }
 
-// atDeployedChart returns a copy of the Operator that asks for the commit or the version that is deployed.
-func atDeployedChart(operator *v1.Operator) *v1.Operator {
+// atChart returns a copy of the Operator that asks for the chart's commit or version, as far as those are known.
+func atChart(operator *v1.Operator, chart v1.ChartInfo) *v1.Operator {
 	operator = operator.DeepCopy()
-	switch spec, deployed := &operator.Spec, operator.Status.Chart; {
-	case deployed.Commit != "":
+	switch spec := &operator.Spec; {
+	case chart.Commit != "":
 		if spec.Git == nil {
 			spec.Git = &v1.GitSource{}
 		}
-		spec.Git.Ref, spec.Version = deployed.Commit, ""
-	case spec.Version != "":
-		source.WithVersion(spec, deployed.Version)
+		spec.Git.Ref, spec.Version = chart.Commit, ""
+	case spec.Version != "" && chart.Version != "":
+		source.WithVersion(spec, chart.Version)
 	}
 	return operator
 }

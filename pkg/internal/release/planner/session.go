@@ -193,6 +193,8 @@ type Options struct {
 	known manifest.Inventory
 }
 
+func (o Options) readsSource() bool { return o.ReadChart == nil && o.Chart == "" }
+
 // Plan returns what the manager would do with an existing Operator, including the effects on other Operators.
 func (s *Session) Plan(ctx context.Context, operator *v1.Operator, options Options) (*plan.Plan, error) {
 	result, err := s.plan(ctx, operator, options)
@@ -239,7 +241,11 @@ func (s *Session) plan(ctx context.Context, operator *v1.Operator, options Optio
 	if current, err := dryrun.IsUpToDate(ctx, r, inputs.Digests); err != nil {
 		return nil, err
 	} else if current {
-		return s.planUnchanged(ctx, r, options.Drift || s.resumesCorrection(operator))
+		result, err := s.planUnchanged(ctx, r, options.Drift || s.resumesCorrection(operator))
+		if err != nil || !options.readsSource() {
+			return result, err
+		}
+		return result, s.includeFetchedChart(ctx, operator, chart, result)
 	}
 	if options.inherits && dryrun.IsUpToDateOnceInherited(r, inputs.Digests) {
 		return &plan.Plan{Operator: operator.Name}, nil
@@ -261,8 +267,8 @@ func (s *Session) plan(ctx context.Context, operator *v1.Operator, options Optio
 		return nil, err
 	}
 	s.warnOfHold(result, operator, chart)
-	if options.ReadChart == nil && options.Chart == "" {
-		if err := s.includeDeployedChart(ctx, r, chart, inputs, result); err != nil {
+	if options.readsSource() {
+		if err := cmp.Or(s.includeDeployedChart(ctx, r, chart, inputs, result), s.includeFetchedChart(ctx, operator, chart, result)); err != nil {
 			return nil, err
 		}
 	}

@@ -34,8 +34,13 @@ func indexKeys(operator *v1.Operator) []string {
 	if parent := ownership.HolderOf(operator).Operator; parent != "" {
 		terms = append(terms, renderedKey(parent))
 	}
+	if len(ownership.ForeignReferences(operator)) > 0 {
+		terms = append(terms, ownedKey)
+	}
 	return append(terms, releaseKey(operator.Spec.Namespace, operator.ReleaseName()))
 }
+
+const ownedKey = "has an owner"
 
 func dependencyKey(name string) string { return "depends on " + name }
 
@@ -46,6 +51,9 @@ func operatedKey(crd string) string { return "operates " + crd }
 func expectedKey(crd string) string { return "expects " + crd }
 
 func releaseKey(namespace, name string) string { return "release " + namespace + "/" + name }
+
+// AnyHasOwner reports whether some Operator has an owner reference that the manager has not written.
+func (s *Store) AnyHasOwner() bool { return len(s.cache.Find(ownedKey)) > 0 }
 
 // Dependents returns the Operators whose spec.dependsOn has the name.
 func (s *Store) Dependents(name string) []*v1.Operator { return s.cache.Find(dependencyKey(name)) }
