@@ -6,6 +6,8 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
 )
 
 // The names that Path accepts, which are also the names of the links in .tools/bin.
@@ -163,4 +165,9 @@ func helm(minor, patch string) tool {
 			return officialBuild{url: url, sumsURL: url + ".sha256sum"}
 		},
 	}
+}
+
+// HasAdmissionPolicies reports whether the control plane serves ValidatingAdmissionPolicy, which became stable in 1.30.
+func HasAdmissionPolicies() bool {
+	return version.MustParseGeneric(serverVersion).AtLeast(version.MajorMinor(1, 30))
 }

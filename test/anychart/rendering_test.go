@@ -22,6 +22,7 @@ func TestLookupOfAKindThatAServedGroupLacksFindsNothing(t *testing.T) {
 
 func TestSkipLeavesOutAllOfTheFolderOfCRDs(t *testing.T) {
 	c := env.Parallel(t)
+	c.NeedAdmissionPolicies()
 	policy := h.Object("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", "name: $ID",
 		"spec: {matchConstraints: {resourceRules: [{apiGroups: [$ID.test], apiVersions: [v1], operations: [CREATE], resources: [widgets]}]}, validations: [{expression: 'true'}]}")
 	c.Apply(policy)

@@ -37,6 +37,10 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if !tools.HasAdmissionPolicies() {
+		fmt.Println("Skipped: this version of Kubernetes has no admission policies.")
+		return
+	}
 	harness.Main(m, &env, harness.Options{Manager: localmanager.Options{Args: []string{"--approvals-enforced"}}}, enforce)
 }
 

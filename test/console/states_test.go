@@ -51,6 +51,7 @@ func TestAUserSeesWhatTheirRightsAllow(t *testing.T) {
 
 func TestAnActionThatAPolicyDeniesIsShownAsSuch(t *testing.T) {
 	c := env.Case(withBrowser(t))
+	c.NeedAdmissionPolicies()
 	c.Install(databases("1.0.0"))
 	const admission = "admissionregistration.k8s.io/v1"
 	c.Apply(h.Object(admission, "ValidatingAdmissionPolicy", "name: $ID", `spec:

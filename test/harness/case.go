@@ -106,3 +106,10 @@ func (c *Case) File(name string, content []byte) string {
 	require.NoError(c.T, os.WriteFile(path, content, 0o600))
 	return path
 }
+
+// NeedAdmissionPolicies skips the test on a control plane that has none.
+func (c *Case) NeedAdmissionPolicies() {
+	if !tools.HasAdmissionPolicies() {
+		c.T.Skip("this version of Kubernetes has no admission policies")
+	}
+}

@@ -122,6 +122,7 @@ func TestPlanIsRefusedByARuleOfTheCRD(t *testing.T) {
 
 func TestPlanIsRefusedByAPolicyOrAQuota(t *testing.T) {
 	c := env.Parallel(t)
+	c.NeedAdmissionPolicies()
 	const admission = "admissionregistration.k8s.io/v1"
 	guards := func(banned, test, claims string) h.Chart {
 		return h.Templates(

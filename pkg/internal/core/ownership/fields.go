@@ -14,6 +14,9 @@ const PluginFieldManager = "operator-manager-cli"
 // HubFieldManager is the field manager of a hub's writes to its members.
 const HubFieldManager = "operator-manager-hub"
 
+// SparedManager holds the fields that an earlier installer had written and no chart accounts for, so that no apply removes them.
+const SparedManager = "operator-manager-spared"
+
 // Writer is the sort of field manager that holds a field.
 type Writer int
 

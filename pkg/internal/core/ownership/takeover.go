@@ -25,16 +25,21 @@ func AppliedFields(live metav1.Object) []byte {
 	return nil
 }
 
-// TakeOver returns the object's managed fields with the entries of earlier installers transferred to the manager, or nil
-// if there are none. Without that, a field that they set and the chart drops would never be removed.
-func TakeOver(live *metav1.PartialObjectMetadata) ([]metav1.ManagedFieldsEntry, error) {
+// EarlierInstallers returns a test for the entries of the object's managed fields that TakeOver transfers.
+func EarlierInstallers(live metav1.Object) func(metav1.ManagedFieldsEntry) bool {
 	installers := helmManagers.Union(annotationManagers(live, HelmReleaseAnnotation)).Delete(FieldManager)
 	if !Applied(live) {
 		installers = installers.Union(plainInstallers)
 	}
-	theirs := func(entry metav1.ManagedFieldsEntry) bool {
+	return func(entry metav1.ManagedFieldsEntry) bool {
 		return installers.Has(entry.Manager) && entry.Subresource == ""
 	}
+}
+
+// TakeOver returns the object's managed fields with the entries of earlier installers transferred to the manager, or nil
+// if there are none. Without that, a field that they set and the chart drops would never be removed.
+func TakeOver(live *metav1.PartialObjectMetadata) ([]metav1.ManagedFieldsEntry, error) {
+	theirs := EarlierInstallers(live)
 	if !slices.ContainsFunc(live.ManagedFields, theirs) {
 		return nil, nil
 	}

@@ -60,7 +60,7 @@ func (a *Applier) apply(ctx context.Context, object *unstructured.Unstructured, 
 	}
 	if live != nil {
 		live = live.DeepCopy()
-		if err := a.ReclaimDropped(object, live, history); err != nil {
+		if err := a.PrepareTakeOver(object, live, history); err != nil {
 			return nil, err
 		}
 		if live, err = a.takeOverFields(ctx, ref, live); err != nil {

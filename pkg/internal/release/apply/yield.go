@@ -88,18 +88,37 @@ func (a *Applier) Yield(ctx context.Context, desired *unstructured.Unstructured,
 	return nil
 }
 
-// ReclaimDropped edits the managed fields of live, so that taking them over lets an apply remove what the chart has dropped and a
-// person has set too. In what may hold data, a person's field is never given up.
-func (a *Applier) ReclaimDropped(desired *unstructured.Unstructured, live metav1.Object, history FieldHistory) error {
+// PrepareTakeOver edits the managed fields of live, so that after taking them over an apply removes just what the chart has dropped,
+// even if a person has set that too. In what may hold data, a person's field is never given up.
+func (a *Applier) PrepareTakeOver(desired *unstructured.Unstructured, live metav1.Object, history FieldHistory) error {
 	ref := manifest.RefOf(desired)
-	if MayHoldData(ref.GroupKind()) || !fields.HeldByPerson(live) {
+	reclaims := !MayHoldData(ref.GroupKind()) && fields.HeldByPerson(live)
+	if !reclaims && !slices.ContainsFunc(live.GetManagedFields(), ownership.EarlierInstallers(live)) {
 		return nil
 	}
 	earlier, err := a.earlierStates(ref, history)
+	if err == nil && reclaims {
+		err = fields.ReclaimDropped(live, desired, earlier)
+	}
 	if err != nil {
 		return err
 	}
-	return fields.ReclaimDropped(live, desired, earlier)
+	desired = desired.DeepCopy()
+	manifest.FoldStringData(desired)
+	return fields.SpareContents(live, desired, earlier, hasContents(desired, live))
+}
+
+// hasContents reports whether an object may have fields that a chart cannot make again.
+func hasContents(desired *unstructured.Unstructured, live metav1.Object) bool {
+	switch kind := manifest.RefOf(desired).GroupKind(); kind {
+	case manifest.CRD, manifest.StatefulSet:
+		return false
+	case manifest.ConfigMap:
+		// Without a Helm record nothing tells which keys an older chart had, and most ConfigMaps are plain settings.
+		return manifest.Kept(desired) || manifest.Kept(live) || ownership.ReleaseOf(live).Name != ""
+	default:
+		return kind == manifest.Secret || MayHoldData(kind)
+	}
 }
 
 // earlierStates returns the object as it was in each revision since the last good one.

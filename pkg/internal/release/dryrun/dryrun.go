@@ -61,14 +61,17 @@ func (c *comparison) dryRun(ctx context.Context, object *unstructured.Unstructur
 	if live != nil {
 		object.SetOwnerReferences(live.GetOwnerReferences())
 		metadata := meta.AsPartialObjectMetadata(live).DeepCopy()
-		if err := c.applier.ReclaimDropped(object, metadata, c.fieldHistory); err != nil {
+		if err := c.applier.PrepareTakeOver(object, metadata, c.fieldHistory); err != nil {
 			return result, err
 		}
-		if err := c.applier.Yield(ctx, object, live, c.fieldHistory); err != nil {
-			return result, err
-		}
+		prepared := live
 		if whole, isWhole := live.(*unstructured.Unstructured); isWhole {
-			result.preserved = retention.PreserveVolume(object, whole)
+			whole = whole.DeepCopy()
+			whole.SetManagedFields(metadata.ManagedFields)
+			prepared, result.preserved = whole, retention.PreserveVolume(object, whole)
+		}
+		if err := c.applier.Yield(ctx, object, prepared, c.fieldHistory); err != nil {
+			return result, err
 		}
 		entries, _ := ownership.TakeOver(metadata)
 		result.takesOver = entries != nil
