@@ -30,6 +30,8 @@ func typeOf(field *schema) string {
 		return "list of " + typeOf(field.Items.Schema) + "s"
 	case field.AdditionalProperties != nil:
 		return "map of " + typeOf(field.AdditionalProperties.Schema) + "s"
+	case field.XIntOrString:
+		return "integer or string"
 	case field.Format == "date-time":
 		return "time"
 	default:

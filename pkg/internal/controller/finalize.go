@@ -92,7 +92,7 @@ func (p *pass) deleteRelease(ctx context.Context, policy v1.DeletionPolicy, crdD
 // orphanOwnedData removes the Operator's owner reference from data. Under the Orphan policy a rejected request only causes a
 // warning, because Orphan is the escape hatch when instances cannot be listed.
 func (p *pass) orphanOwnedData(ctx context.Context, policy v1.DeletionPolicy) error {
-	err := p.applier.OrphanOwnedData(ctx, policy)
+	err := p.uninstall.OrphanOwnedData(ctx, policy)
 	if refusal := cause.From(err); refusal != nil && policy == v1.DeletionOrphan {
 		p.applier.Warn(v1.ReasonDeleting, "An instance or a claim that names the Operator as its only owner may go with it: %v", refusal)
 		return nil

@@ -33,6 +33,7 @@ func (a *Applier) ApplyChecked(ctx context.Context, object *unstructured.Unstruc
 			return nil, err
 		}
 		manifest.FoldStringData(conditional)
+		fields.StateEmptyDirs(conditional)
 		conditional.SetUID(check.unmodified.UID)
 		conditional.SetResourceVersion(check.unmodified.ResourceVersion)
 		written, err := a.AsServiceAccount.Apply(ctx, conditional)
@@ -54,6 +55,7 @@ func (a *Applier) Apply(ctx context.Context, object *unstructured.Unstructured, 
 func (a *Applier) apply(ctx context.Context, object *unstructured.Unstructured, live *metav1.PartialObjectMetadata, history FieldHistory) (_ *metav1.PartialObjectMetadata, err error) {
 	ref := manifest.RefOf(object)
 	manifest.FoldStringData(object)
+	fields.StateEmptyDirs(object)
 	if live != nil && live.DeletionTimestamp != nil && ref.GroupKind() == manifest.Operator {
 		// Its spec may be all that holds the deletion back, for example with a policy that somebody has set to Protect.
 		return nil, waitForDeletion(ref, live.Finalizers)

@@ -55,8 +55,9 @@ func (a *Applier) removeOwners(ctx context.Context, ref manifest.Ref, owners []t
 }
 
 // OrphanOwnedData runs just before the Operator is removed. Someone may have made the Operator the direct or indirect owner of an
-// instance or a PVC, which the garbage collector would then delete regardless of the deletion policy.
-func (a *Applier) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy) error {
+// instance or a PVC, which the garbage collector would then delete regardless of the deletion policy. last is the deletion's
+// latest review, or nil.
+func (a *Applier) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy, last *Review) error {
 	s := a.newSearch(retention.Describe, a.KindsWith(), v1.ReasonDeletionBlocked)
 	namespaces := sets.New[string]()
 	if a.Cluster.DataOwners.MayOwnData(manifest.NewRef(manifest.Operator, "", a.Operator.Name)) {
@@ -66,10 +67,12 @@ func (a *Applier) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy)
 		func() error { return s.findInstances(ctx, s.kinds) },
 		func() error { return s.findData(ctx, namespaces) },
 		func() error {
-			if !a.SearchesAllBeforeRemoval(policy) {
-				return nil
+			if last != nil && last.listedAll {
+				s.add(last.ownedByOperator...)
+			} else if a.SearchesAllBeforeRemoval(policy) {
+				return s.findAll(ctx, sets.New(metav1.NamespaceAll))
 			}
-			return s.findAll(ctx, sets.New(metav1.NamespaceAll))
+			return nil
 		},
 		func() error { return s.findOwners(ctx) },
 	)

@@ -62,6 +62,9 @@ type Review struct {
 	verdicts map[manifest.Ref]retention.Verdict
 	// fullGraph is the ownership graph of every object that was read.
 	fullGraph *retention.Graph
+	// ownedByOperator are the objects with an owner reference to the Operator. They are complete if listedAll is set.
+	ownedByOperator []*retention.Object
+	listedAll       bool
 
 	mu sync.Mutex
 	// keptOnRemove are the objects that Remove reviewed on their own and found it had to keep.
@@ -103,6 +106,7 @@ func (a *Applier) Review(ctx context.Context, q ReviewRequest) (*Review, error) 
 		}
 		r.fullGraph = retention.NewGraph(s.found(), retention.Coverage{Listed: s.listed})
 	}
+	r.listedAll, r.ownedByOperator = s.listedAll, slices.DeleteFunc(s.found(), func(o *retention.Object) bool { return o.Released || !slices.Contains(o.Operators, a.Operator.UID) })
 	r.UnlistedResources = sets.List(s.failed.Union(s.forbidden))
 	return r, nil
 }

@@ -40,6 +40,8 @@ type search struct {
 	objects map[manifest.Ref]*retention.Object
 	done    sets.Set[listing]
 	listed  sets.Set[schema.GroupKind]
+	// listedAll is set once every kind has been listed in all namespaces.
+	listedAll bool
 	// forbidden and failed are the resources that the API server would not list.
 	forbidden, failed sets.Set[string]
 	// unserved are the CRDs that may have instances, but serve no version to list them in.
@@ -129,7 +131,9 @@ func (s *search) findAll(ctx context.Context, namespaces sets.Set[string]) error
 			listings = append(listings, s.listings(resource.Kind, namespaces)...)
 		}
 	}
-	return s.list(ctx, listings, false)
+	err := s.list(ctx, listings, false)
+	s.listedAll = s.listedAll || (err == nil && namespaces.Has(metav1.NamespaceAll))
+	return err
 }
 
 // findOwners lists the direct and indirect owners of the objects that are released, are kept or hold data.

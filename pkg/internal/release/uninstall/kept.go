@@ -47,6 +47,14 @@ func (u *Uninstall) ProtectKept(ctx context.Context) error {
 	return u.applier.ProtectKept(ctx, u.inventory.Where(func(item manifest.Item) bool { return !u.deleted.Has(item.Ref) && !apply.MayHoldData(item.GroupKind()) }))
 }
 
+// OrphanOwnedData keeps data from going with the Operator object. Call it last.
+func (u *Uninstall) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy) error {
+	if u.policy != policy || policy == v1.DeletionOrphan {
+		return u.applier.OrphanOwnedData(ctx, policy, nil)
+	}
+	return u.applier.OrphanOwnedData(ctx, policy, u.review)
+}
+
 func (u *Uninstall) removeOwnerReferences(ctx context.Context, items manifest.Inventory) error {
 	items = items.Where(func(item manifest.Item) bool { return !u.ownerRefsRemoved.Has(item.Ref) })
 	err := steps.Each(items, func(item manifest.Item) error {

@@ -284,11 +284,12 @@ spec:
                         MaxConcurrent is how many of the stage's members are updated at once: a number, or
                         a percentage such as 10%, which is rounded down but is at least one member.
                       maxLength: 4
+                      pattern: ^(100|[1-9][0-9]?)%$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: must be a number from 1, or a percentage from 1%
                           to 100%
-                        rule: 'type(self) == int ? self >= 1 && self <= 100000 : self.matches(''^(100|[1-9][0-9]?)%$'')'
+                        rule: type(self) in [string] || (self >= 1 && self <= 100000)
                     maxFailures:
                       anyOf:
                       - type: integer
@@ -298,11 +299,12 @@ spec:
                         MaxFailures is how many of the stage's members may be Failed or Held before the
                         roll-out halts: a number, or a percentage, which is rounded down.
                       maxLength: 4
+                      pattern: ^(100|[1-9]?[0-9])%$
                       x-kubernetes-int-or-string: true
                       x-kubernetes-validations:
                       - message: must be a number from 0, or a percentage from 0%
                           to 100%
-                        rule: 'type(self) == int ? self >= 0 && self <= 100000 : self.matches(''^(100|[1-9]?[0-9])%$'')'
+                        rule: type(self) in [string] || (self >= 0 && self <= 100000)
                     name:
                       description: Name names the stage in the status and in approvals.
                       maxLength: 63
