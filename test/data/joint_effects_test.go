@@ -119,3 +119,36 @@ func TestPlanFollowsAnUpgradeThatWaitsForIt(t *testing.T) {
 		})
 	}
 }
+
+func TestPlanRendersAnUpgradeWithoutWhatThePrunedOperatorTakesAway(t *testing.T) {
+	t.Parallel()
+	for name, condition := range map[string]string{
+		"kind": `.Capabilities.APIVersions.Has "$ID.test/v1/Backup"`, "object": `lookup "v1" "ConfigMap" "$ID" "settings"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := env.Parallel(t)
+			c.Create("$ID-b", c.Serve(h.Templates(backup.CRD(""), settings))).AwaitReady()
+			chart := h.Chart{CRDs: []string{db.CRD("")}, Templates: []string{"{{ if " + condition + " }}\n" + db.Instance("own", "") + "\n{{ end }}"}}
+			c.Install(chart)
+			c.Kubectl("label op $ID-b team=$ID")
+			upgrade := h.OperatorYAML("$ID", c.Serve(chart.At("2.0.0")))
+
+			assert.NotContains(t, c.Plugin(1, "plan -f -", upgrade), "Data destroyed")
+			assert.Regexp(t, `Db \S+/own \(if the other Operators`, c.Plugin(1, "plan -f - --prune -l team=$ID", upgrade))
+		})
+	}
+}
+
+func TestPlanOfPruningKnowsThatTheFilesRemoveAKeep(t *testing.T) {
+	c := env.Parallel(t)
+	c.Install(h.Templates(db.CRD("")))
+	c.Kubectl("label op $ID team=$ID")
+	kept, unkept := db.Instance("users", "", inID, keptByUser), db.Instance("users", "", inID)
+	c.Kubectl("apply -f", c.File("db.yaml", []byte(c.Expand(kept))))
+	const check = "plan -f - --prune -l team=$ID --fail-on-data-loss"
+
+	c.Plugin(1, check, kept)
+	assert.Regexp(t, `Db \S+/users \(if the files`, c.Plugin(2, check, unkept))
+	c.Kubectl("annotate -n $ID dbs.$ID.test users helm.sh/resource-policy=keep")
+	c.Plugin(1, check, unkept)
+}

@@ -123,13 +123,18 @@ func TestTakingAnOwnerOffAnInstanceCostsItNoField(t *testing.T) {
 	}
 }
 
-func TestFieldThatAPersonHasAddedToTheChartsInstanceStopsACRDChange(t *testing.T) {
-	c := env.Parallel(t)
-	operator := c.Install(h.Templates(db.CRD("a b c"), db.Instance("own", "a: one, c: dropped")))
-	c.Kubectl("patch -n $ID dbs.$ID.test own --type merge -p", `{"spec":{"b":"mine"}}`)
-	operator.Use(h.Templates(db.CRD("a b"), db.Instance("own", "a: one"))).AwaitRevision(2)
-	operator.Use(h.Templates(db.CRD("a"), db.Instance("own", "a: one"))).Await(v1.StateFailed, v1.ReasonUnsafeCRDChange, "spec.b")
-	assert.Equal(t, "mine", c.Field(db.Ref("$ID/own"), "spec.b"))
+func TestFieldThatOthersHaveAddedToTheChartsInstanceStopsACRDChange(t *testing.T) {
+	t.Parallel()
+	for _, writer := range []string{"kubectl-patch", "operator"} {
+		t.Run(writer, func(t *testing.T) {
+			c := env.Parallel(t)
+			operator := c.Install(h.Templates(db.CRD("a b c"), db.Instance("own", "a: one, c: dropped")))
+			c.PatchAs(writer, db.Ref("$ID/own"), "spec: {b: mine}")
+			operator.Use(h.Templates(db.CRD("a b"), db.Instance("own", "a: one"))).AwaitRevision(2)
+			operator.Use(h.Templates(db.CRD("a"), db.Instance("own", "a: one"))).Await(v1.StateFailed, v1.ReasonUnsafeCRDChange, "spec.b")
+			assert.Equal(t, "mine", c.Field(db.Ref("$ID/own"), "spec.b"))
+		})
+	}
 }
 
 func TestPlanWarnsThatAHookWritesOverAKeptSecret(t *testing.T) {
@@ -162,4 +167,17 @@ func TestDroppedClusterRoleLetsGoOfAnOperator(t *testing.T) {
 	assert.Empty(t, destroyed)
 	operator.Use(h.Templates()).AwaitRevision(2)
 	assertSafe(c, other.Ref())
+}
+
+func TestStatefulSetLetsGoOfAnInstanceTogetherWithItsClaims(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(db.CRD(""), statefulSet("Delete", "db")), "deletionPolicy: Protect")
+	awaitOwnedClaims(c)
+	c.Apply(db.Instance("users", "", inID, ownedBy(c, "StatefulSet $ID/db")))
+	destroyed, _ := previewUpgrade(c, h.Templates(db.CRD("")), "deletionPolicy: Protect")
+	assert.Empty(t, destroyed)
+
+	operator.Use(h.Templates(db.CRD(""))).AwaitRevision(2)
+	c.AwaitGone("StatefulSet $ID/db")
+	assertSafe(c, db.Ref("$ID/users"), setClaims[0])
 }

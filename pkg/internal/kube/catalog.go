@@ -134,6 +134,19 @@ func (c *Catalog) Resources() []Resource {
 	return resources
 }
 
+// APIVersionsOnlyOf returns the entries of APIVersions that are gone once the matching kinds are no longer served.
+func (c *Catalog) APIVersionsOnlyOf(matches func(schema.GroupVersionKind) bool) []string {
+	gone, remaining := sets.New[string](), sets.New[string]()
+	for kind := range c.exact {
+		if apiVersion := kind.GroupVersion().String(); matches(kind) {
+			gone.Insert(apiVersion, apiVersion+"/"+kind.Kind)
+		} else {
+			remaining.Insert(apiVersion)
+		}
+	}
+	return sets.List(gone.Difference(remaining))
+}
+
 // Scalable reports whether the kind has the scale subresource.
 func (c *Catalog) Scalable(kind schema.GroupKind) bool {
 	return c.scalable.Has(c.preferred[kind].GroupResource())

@@ -33,10 +33,9 @@ func MergeAs(live, desired *unstructured.Unstructured, applies func(manager stri
 	return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(all.mergeMap(live.Object, desired.Object))}
 }
 
-// WithPersonalFields returns desired with the fields that people have added to the live object, and without those of programs.
-func WithPersonalFields(live, desired *unstructured.Unstructured) *unstructured.Unstructured {
-	isPerson := func(manager string) bool { return ownership.WriterOf(live, manager) == ownership.Person }
-	all := owners{ours: ownership.FieldsOf(live, func(manager string) bool { return !isPerson(manager) }), theirs: ownership.FieldsOf(live, isPerson)}
+// WithAddedFields returns desired with the fields of the live object that neither the manager nor Helm has written.
+func WithAddedFields(live, desired *unstructured.Unstructured) *unstructured.Unstructured {
+	all := owners{ours: ownership.FieldsOf(live, ownership.WritesCharts), theirs: ownership.FieldsOf(live, func(manager string) bool { return !ownership.WritesCharts(manager) })}
 	return &unstructured.Unstructured{Object: runtime.DeepCopyJSON(all.mergeMap(live.Object, desired.Object))}
 }
 

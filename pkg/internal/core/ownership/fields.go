@@ -32,7 +32,7 @@ const (
 // WriterOf returns the sort of one of the object's field managers.
 func WriterOf(live metav1.Object, manager string) Writer {
 	switch {
-	case manager == FieldManager || helmManagers.Has(manager) || holdsReleaseName(live, manager):
+	case WritesCharts(manager) || holdsReleaseName(live, manager):
 		return Installer
 	case IsPersonsTool(manager):
 		return Person
@@ -42,6 +42,9 @@ func WriterOf(live metav1.Object, manager string) Writer {
 		return Program
 	}
 }
+
+// WritesCharts reports whether a field manager is known by its name to write nothing but a chart's fields.
+func WritesCharts(manager string) bool { return manager == FieldManager || helmManagers.Has(manager) }
 
 // IsPersonsTool reports whether a field manager is kubectl, the plugin, k9s or a browser, whose user agent starts with Mozilla.
 func IsPersonsTool(manager string) bool {

@@ -73,6 +73,18 @@ func KeptByUser(live metav1.Object) bool {
 		(manifest.KeptForHelm(live) && !stamped(live) && setByUser(manifest.ResourcePolicyAnnotation))
 }
 
+// KeptByFiles reports whether the object's keep annotations come from applied files alone, so that a file without them removes them.
+func KeptByFiles(live metav1.Object) bool {
+	managers := annotationManagers(live, v1.KeepAnnotation)
+	if !stamped(live) {
+		managers = managers.Union(annotationManagers(live, manifest.ResourcePolicyAnnotation))
+	}
+	return managers.Len() > 0 && !slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		applies := entry.Operation == metav1.ManagedFieldsOperationApply || plainInstallers.Has(entry.Manager)
+		return managers.Has(entry.Manager) && (!applies || entry.Manager == FieldManager)
+	})
+}
+
 // PreserveUserKeep edits desired so that applying it neither adds owner references to an object that a user keeps, nor
 // replaces their keep annotation with the stamp or with a value from the chart.
 func PreserveUserKeep(desired *unstructured.Unstructured, live metav1.Object) {

@@ -68,8 +68,8 @@ func (d *Decision) mustSurvive(o, cascaded *Object) bool {
 	return protected(cascaded) || d.mustNotCascade(o, cascaded) || (mayHoldData && slices.ContainsFunc(d.cascade(cascaded), protected))
 }
 
-// claimsToRetain returns the claims that have to be orphaned before a StatefulSet is deleted. It returns nil if the
-// StatefulSet can be deleted as it is, or if the deletion would cascade to a protected object other than its claims.
+// claimsToRetain returns the claims, and with them the custom resources, that have to be orphaned before a StatefulSet is deleted.
+// It returns nil if the StatefulSet can be deleted as it is, or if the deletion would cascade to another protected object.
 func (d *Decision) claimsToRetain(o *Object) []*Object {
 	claims := filter(d.dependents[o.UID], func(o *Object) bool { return o.is(manifest.PersistentVolumeClaim) })
 	protected := filter(d.cascade(o), func(o *Object) bool { return d.whyProtected(o) != "" })
@@ -77,7 +77,12 @@ func (d *Decision) claimsToRetain(o *Object) []*Object {
 	if (len(protected) == 0 && !begun) || !sets.New(claims...).HasAll(protected...) {
 		return nil
 	}
-	return claims
+	// These would stop the deletion once the claims have been let go.
+	staying := filter(d.cascade(o), func(cascaded *Object) bool { return d.mustNotCascade(o, cascaded) })
+	if !sets.New(d.dependents[o.UID]...).HasAll(staying...) {
+		return nil
+	}
+	return append(claims, staying...)
 }
 
 // awaitsRetain reports whether a StatefulSet cannot be deleted yet, even if it owns no claim: its controller may add

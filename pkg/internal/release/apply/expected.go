@@ -23,6 +23,10 @@ type ExpectedChanges struct {
 	// Creates reports whether the change brings a ConfigMap or a Secret. APIVersions are what it adds to .Capabilities.APIVersions.
 	Creates     func(manifest.Ref) bool
 	APIVersions []string
+	// RemovedAPIVersions are what the change takes out of .Capabilities.APIVersions.
+	RemovedAPIVersions []string
+	// AppliedWithoutKeep are the objects that the change's files have without a keep annotation.
+	AppliedWithoutKeep sets.Set[manifest.Ref]
 	// Written are the objects that a template's lookup finds as the change writes them, and nil for those that it deletes.
 	Written map[manifest.Ref]*unstructured.Unstructured
 	// CRDs and Namespaces are those that the change brings.
@@ -62,4 +66,9 @@ func (a *Applier) expectsToOwn(ref manifest.Ref, live metav1.Object) bool {
 	claimant.Adopts = true
 	other, exists := a.Operators.Get(holder)
 	return claimant.MayAdopt(live) || (exists && other.DeletionTimestamp != nil && deletion.Policy(other, a.DefaultDeletionPolicy) != v1.DeletionOrphan)
+}
+
+// APIVersionsAfter returns .Capabilities.APIVersions as they will be, given the present ones.
+func (e *ExpectedChanges) APIVersionsAfter(present []string) []string {
+	return slices.DeleteFunc(slices.Concat(present, e.APIVersions), func(entry string) bool { return slices.Contains(e.RemovedAPIVersions, entry) })
 }

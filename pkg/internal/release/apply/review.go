@@ -284,7 +284,7 @@ func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object)
 	if o.Keep == retention.NotKept && r.aboutToBeKept.Has(o.Ref) {
 		o.Keep = retention.KeptByChart
 	}
-	if r.applier.Expected.KeepRemoved.Has(o.Ref) && !ownership.KeptByUser(live) {
+	if expected := &r.applier.Expected; (expected.KeepRemoved.Has(o.Ref) && !ownership.KeptByUser(live)) || (expected.AppliedWithoutKeep.Has(o.Ref) && ownership.KeptByFiles(live)) {
 		o.Keep = retention.NotKept
 	}
 	return o

@@ -102,17 +102,17 @@ func (r *Release) checkInstances(
 	}
 }
 
-// judgeChartInstance judges an instance as the chart renders it now, and with the fields that a person has added, since those outlast an apply.
+// judgeChartInstance judges an instance as the chart renders it now, and with the fields that others have added, since those outlast an apply.
 func judgeChartInstance(ctx context.Context, check compat.Check, schema *compat.Schema, live, rendered *unstructured.Unstructured) ([]compat.Violation, error) {
 	violations, err := schema.JudgeRendered(ctx, rendered)
-	if err != nil || len(violations) > 0 || !fields.HeldByPerson(live) {
+	if err != nil || len(violations) > 0 {
 		return violations, err
 	}
 	ofLive, err := check.Judge(ctx, live)
 	if err != nil {
 		return nil, err
 	}
-	ofApplied, err := schema.JudgeRendered(ctx, fields.WithPersonalFields(live, rendered))
+	ofApplied, err := schema.JudgeRendered(ctx, fields.WithAddedFields(live, rendered))
 	// Only the check of the live instance knows which values are mere defaults.
 	return slices.DeleteFunc(ofApplied, func(violation compat.Violation) bool { return !slices.Contains(ofLive, violation) }), err
 }

@@ -147,7 +147,7 @@ func (r *Release) Render(ctx context.Context, inputs Inputs) (*Draft, error) {
 		RunsTests:   r.Applier.Operator.Spec.Test,
 		SkipCRDs:    r.Applier.Operator.Spec.CRDs == v1.CRDsSkip,
 		Patches:     r.Applier.Operator.Spec.Patches,
-		KubeVersion: catalog.Version, APIVersions: slices.Concat(catalog.APIVersions, r.Applier.Expected.APIVersions),
+		KubeVersion: catalog.Version, APIVersions: r.Applier.Expected.APIVersionsAfter(catalog.APIVersions),
 	}
 	if request.Integers, err = r.integersFor(ctx, d.history, request); err != nil {
 		return nil, err

@@ -59,7 +59,8 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 	for _, operator := range admitted {
 		s.expectInheritance(operator, change.Deleted)
 	}
-	for _, member := range s.planStack(ctx, admitted, change.Others, options) {
+	members := s.planStack(ctx, admitted, change.Others, options)
+	for _, member := range members {
 		if operator, result := member.operator, member.result; planned(operator.Name, result, member.err) {
 			result.Warnings = append(result.Warnings, s.warnIfUnprotected(operator)...)
 			result.Settings, plans = settings[operator.Name], append(plans, result)
@@ -81,6 +82,11 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 
 	toDelete := slices.Concat(change.Deleted, slices.DeleteFunc(s.unblocked(), func(operator *v1.Operator) bool { return listed.Has(operator.Name) }))
 	deletions, err := s.deletionsAfter(ctx, toDelete)
+	for _, member := range members {
+		if member.err == nil && member.result != nil {
+			planned(member.operator.Name, nil, s.includeRemovals(ctx, member.operator, member.result, append(others(s.upgrades, member.result), deletions...), member.options))
+		}
+	}
 	return append(plans, deletions...), errors.Join(append(failures, err)...)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -27,7 +28,7 @@ func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, 
 
 	expected, kept, previous := s.settings.expected, sets.New[manifest.Ref](), result
 	for i := 1; i < len(steps); i++ {
-		expected.KeepRemoved = expected.KeepRemoved.Clone()
+		expected.KeepRemoved, expected.Written = expected.KeepRemoved.Clone(), afterUpgrade(expected.Written, previous)
 		expected.APIVersions = slices.Concat(expected.APIVersions, s.NewAPIVersions(previous))
 		for _, object := range previous.Rendered.Objects {
 			if ref := manifest.RefOf(object); manifest.Kept(object) {
@@ -43,6 +44,9 @@ func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, 
 			source.WithVersion(&atStep.Spec, steps[i])
 		}
 		step, err := s.planStep(ctx, atStep, expected, options)
+		if err == nil && step.Rendered != nil {
+			err = s.includeTakenOnTheWay(ctx, operator, previous, step)
+		}
 		if err != nil {
 			result.Unplanned = append(result.Unplanned, operator.Name)
 			result.Warnings = append(result.Warnings, fmt.Sprintf("The steps from %s on could not be planned, and may destroy data: %v", steps[i], err))
@@ -59,6 +63,27 @@ func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, 
 		}
 	}
 	return nil
+}
+
+// includeTakenOnTheWay adds the custom resources that a step drops and only an earlier one has taken into the release, by adopting
+// them or by having a hook as a plain object.
+func (s *Session) includeTakenOnTheWay(ctx context.Context, operator *v1.Operator, previous, step *plan.Plan) error {
+	judged := step.DataDestroyed.Refs().Union(plan.Entries(step.Kept).Refs())
+	dropped := previous.Rendered.Inventory.Without(step.Rendered.Inventory).Where(func(item manifest.Item) bool {
+		return !item.Hook && !judged.Has(item.Ref) && s.Cluster.APIs.IsCustom(item.GroupKind())
+	})
+	if len(dropped) == 0 {
+		return nil
+	}
+	applier := s.engine.NewRelease(operator).Applier
+	review, err := applier.Review(ctx, apply.ReviewRequest{
+		Request: retention.Request{Action: retention.Prune, Kinds: applier.KindsWith()}, Items: dropped, Reason: v1.ReasonApplyFailed,
+		ReadAll: true, FindAllDependents: true, AlsoOwns: func(metav1.Object) bool { return true },
+	})
+	if err == nil {
+		step.DataDestroyed = union(step.DataDestroyed, retention.Entries(review.DataDestroyed()), "")
+	}
+	return err
 }
 
 // planStep plans a direct upgrade to the chart that the Operator names.

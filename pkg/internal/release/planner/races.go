@@ -103,6 +103,11 @@ func (s *Session) includeWorstOrder(ctx context.Context, applied, toDelete []*v1
 			return err
 		}
 	}
+	if unkept := s.filesWithoutKeep(); len(destroying) > 0 && len(unkept) > 0 {
+		if err := includeWorst(apply.ExpectedChanges{AppliedWithoutKeep: unkept}, "if the files are applied first, since they remove a keep annotation"); err != nil {
+			return err
+		}
+	}
 	if len(destroying) == 0 || len(s.upgrades) == 0 {
 		return nil
 	}
@@ -112,6 +117,16 @@ func (s *Session) includeWorstOrder(ctx context.Context, applied, toDelete []*v1
 		preview.DataDestroyed = union(preview.DataDestroyed, s.addedInstances(preview.DataDestroyed.Refs()), reason)
 	}
 	return err
+}
+
+func (s *Session) filesWithoutKeep() sets.Set[manifest.Ref] {
+	refs := sets.New[manifest.Ref]()
+	for ref, object := range s.files {
+		if !manifest.Kept(object) {
+			refs.Insert(ref)
+		}
+	}
+	return refs
 }
 
 // includeLateSuccessors adds what is destroyed if an Operator is deleted before the one that should inherit its release has been

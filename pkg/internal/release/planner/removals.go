@@ -1,0 +1,43 @@
+package planner
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
+)
+
+// includeRemovals adds the data that an upgrade destroys if it is rendered after the other plans of the change have removed
+// objects and API versions.
+func (s *Session) includeRemovals(ctx context.Context, operator *v1.Operator, result *plan.Plan, rest []*plan.Plan, options Options) error {
+	if result.Action != v1.ActionUpgrade {
+		return nil
+	}
+	deleted, served := objectsByRef{}, map[schema.GroupKind][]string{}
+	looksUp := false
+	for _, other := range rest {
+		for _, ref := range other.Cascade {
+			deleted[ref], looksUp = nil, looksUp || result.Rendered.LooksUp(ref)
+		}
+		if other.Rendered != nil {
+			for _, definition := range other.Rendered.WrittenCRDs {
+				served[definition.Kind] = definition.Served
+			}
+		}
+	}
+	removed := s.Cluster.APIs.Catalog().APIVersionsOnlyOf(func(kind schema.GroupVersionKind) bool {
+		_, isDeleted := deleted[crd.Ref(s.Cluster.APIs.CRDOf(kind.GroupKind()))]
+		versions, isWritten := served[kind.GroupKind()]
+		return isDeleted || (isWritten && !slices.Contains(versions, kind.Version))
+	})
+	if len(removed) == 0 && !looksUp {
+		return nil
+	}
+	other := *s
+	other.settings.expected.Written, other.settings.expected.RemovedAPIVersions = deleted, removed
+	return other.includeVariant(ctx, operator, s.NewAPIVersions(rest...), result, s.unlessRenderedAlike(result, options), "if the other Operators have removed their kinds and objects first")
+}
