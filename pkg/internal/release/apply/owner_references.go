@@ -66,6 +66,7 @@ func (a *Applier) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy,
 	err := steps.InOrder(
 		func() error { return s.findInstances(ctx, s.kinds) },
 		func() error { return s.findData(ctx, namespaces) },
+		func() error { return s.findOwners(ctx) },
 		func() error {
 			if last != nil && last.listedAll {
 				s.add(last.ownedByOperator...)
@@ -74,7 +75,6 @@ func (a *Applier) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy,
 			}
 			return nil
 		},
-		func() error { return s.findOwners(ctx) },
 	)
 	graph := retention.NewGraph(s.found(), retention.Coverage{})
 	// If the search failed partway, still orphan what it found.

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
@@ -80,7 +81,11 @@ func (u *Uninstall) listOwnedByOperator(preview *plan.Deletion, review *apply.Re
 func (u *Uninstall) planHandingOn(ctx context.Context, preview *plan.Deletion) (*plan.Deletion, error) {
 	q := apply.ReviewRequest{Request: retention.Request{Action: retention.Uninstall, Policy: v1.DeletionOrphan}, Reason: v1.ReasonDeletionBlocked, FindAllDependents: true}
 	review, err := u.applier.Review(ctx, q)
-	if err != nil {
+	if refusal := cause.From(err); refusal != nil {
+		// Orphan is the way out when something cannot be listed.
+		preview.Warnings = append(preview.Warnings, "Data that the Operator object itself owns may be missing here. "+u.applier.Message(refusal))
+		return preview, nil
+	} else if err != nil {
 		return nil, err
 	}
 	u.listOwnedByOperator(preview, review)
