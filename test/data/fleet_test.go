@@ -13,7 +13,7 @@ import (
 
 func TestPreviewsOfRollouts(t *testing.T) {
 	t.Parallel()
-	hub := h.New(t, h.Options{})
+	hub, memberEnv := h.New(t, h.Options{}), env.Env(t)
 	require.NoError(t, hub.PrepareHub(t.Context()))
 	hub.Manager.Kill()
 	require.NoError(t, hub.StartManager(t.Context(), h.HubFlag))
@@ -24,7 +24,7 @@ func TestPreviewsOfRollouts(t *testing.T) {
 		return withoutDatabase.With("{{ if not (" + condition + ") }}\n" + db.Instance("own", "") + "\n{{ end }}")
 	}
 	rollOut := func(c *h.Case, chart h.Chart) (*h.Rollout, *h.Operator) {
-		member := c.Join(c.Member("a", env))
+		member := c.Join(c.Member("a", memberEnv))
 		rollout := c.CreateRollout("$ID", template(c, chart))
 		member.AwaitObject(db.Ref("$ID/own"))
 		operator := member.Operator("$ID")

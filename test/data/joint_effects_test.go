@@ -86,6 +86,16 @@ func TestPlanKnowsWhatALookupWillFind(t *testing.T) {
 		destroyed, _ = previewUpgrade(c, unlessMigrated.With(migrated))
 		assert.Equal(t, []string{"Db $ID/own"}, destroyed)
 	})
+	t.Run("in an Operator that the chart renders", func(t *testing.T) {
+		c := env.Parallel(t)
+		child := func(version string) h.Chart {
+			return h.Templates(h.OperatorYAML("$ID-child", c.Serve(unlessMigrated.At(version))))
+		}
+		c.Install(child("1.0.0"))
+		c.Operator("$ID-child").AwaitReady()
+		destroyed, _ := previewUpgrade(c, child("2.0.0").With(migrated))
+		assert.Equal(t, []string{"Db $ID/own"}, destroyed)
+	})
 	t.Run("after the other files", func(t *testing.T) {
 		c := env.Parallel(t)
 		c.Install(unlessMigrated)
@@ -151,4 +161,13 @@ func TestPlanOfPruningKnowsThatTheFilesRemoveAKeep(t *testing.T) {
 	assert.Regexp(t, `Db \S+/users \(if the files`, c.Plugin(2, check, unkept))
 	c.Kubectl("annotate -n $ID dbs.$ID.test users helm.sh/resource-policy=keep")
 	c.Plugin(1, check, unkept)
+}
+
+func TestPlanCountsTheKindsOfCRDsInTheFiles(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Chart{CRDs: []string{db.CRD("")}, Templates: []string{`{{ if not (.Capabilities.APIVersions.Has "$ID.test/v1/Backup") }}` + "\n" + db.Instance("own", "") + "\n{{ end }}"}}
+	c.Install(chart)
+	upgrade := h.OperatorYAML("$ID", c.Serve(chart.At("2.0.0")))
+	c.Plugin(1, "plan -f - --fail-on-data-loss", upgrade)
+	c.Plugin(2, "plan -f - --fail-on-data-loss", upgrade+"\n---\n"+backup.CRD(""))
 }

@@ -1,5 +1,5 @@
 // Package data tests that nothing which holds data is deleted unless a person asked for it and the preview named it.
-// The tests share one cluster, but for those that stop the manager.
+// The tests share clusters, but for those that stop the manager.
 package data
 
 import (
@@ -15,10 +15,10 @@ import (
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
-var env *h.Env
+var env h.Rotation
 
 func TestMain(m *testing.M) {
-	h.Main(m, &env, h.Options{})
+	env.Main(m)
 }
 
 const (

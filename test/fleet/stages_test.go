@@ -285,7 +285,8 @@ func TestBadRolloutsAreRefused(t *testing.T) {
 		"spec.suspend of the roll-out":    harness.RolloutYAML("$ID", remote+", suspend: true"),
 		"a name of its own":               harness.RolloutYAML("$ID", remote, "stages: [{name: a}, {name: a}]"),
 		"from 1% to 100%":                 harness.RolloutYAML("$ID", remote, "stages: [{name: a, maxConcurrent: 0}]"),
-		"from 0% to 100%":                 harness.RolloutYAML("$ID", remote, "stages: [{name: a, maxFailures: many}]"),
+		"from 0% to 100%":                 harness.RolloutYAML("$ID", remote, "stages: [{name: a, maxFailures: -1}]"),
+		"maxFailures in body should":      harness.RolloutYAML("$ID", remote, "stages: [{name: a, maxFailures: many}]"),
 		"clusterSelector: Required":       strings.Replace(harness.RolloutYAML("$ID", remote), "clusterSelector: {matchLabels: {test: $ID}}", "", 1),
 	} {
 		assert.ErrorContains(t, c.TryApply(manifest), want)

@@ -34,6 +34,7 @@ type Change struct {
 // Secret, and each waiting deletion that it unblocks. It continues after an Operator that cannot be planned.
 func (s *Session) PlanChange(ctx context.Context, change Change, options Options) ([]*plan.Plan, error) {
 	s.staged, s.files = change.ConfigData, s.filesOf(change)
+	s.apiVersionsOfFiles = sets.List(additionsIn(change.Others).apiVersions().Delete(s.Cluster.APIs.Catalog().APIVersions...))
 	plans, listed := []*plan.Plan{}, sets.New[string]()
 	var failures []error
 	planned := func(name string, result *plan.Plan, err error) bool {

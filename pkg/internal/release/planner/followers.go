@@ -138,7 +138,16 @@ func (s *Session) planRendered(ctx context.Context, object *unstructured.Unstruc
 		s.applied[operator.Name] = operator
 		return nil, errors.New("its chart would have to be fetched with a secretRef that it does not use for that server yet")
 	}
-	return s.plan(ctx, operator, Options{})
+	return s.planFollower(ctx, operator)
+}
+
+// planFollower plans an upgrade that another brings about, and that may look up what the other writes.
+func (s *Session) planFollower(ctx context.Context, operator *v1.Operator) (*plan.Plan, error) {
+	result, err := s.plan(ctx, operator, Options{})
+	if err != nil || s.settings.expected.Written != nil {
+		return result, err
+	}
+	return result, s.includeLookups(ctx, operator, result, Options{})
 }
 
 // sendsLoginElsewhere reports whether fetching the Operator's chart would send credentials to a server that does not get them now.
@@ -160,7 +169,7 @@ func origin(operator *v1.Operator) string {
 func (s *Session) includeReaders(ctx context.Context, impact *plan.Impact, inputs []manifest.Ref, skip sets.Set[string]) (warnings []string) {
 	for _, reader := range s.readersOf(inputs) {
 		if !skip.Has(reader.Name) && !s.planning.Has(reader.Name) {
-			theirs, err := s.plan(ctx, reader, Options{})
+			theirs, err := s.planFollower(ctx, reader)
 			warnings = append(warnings, include(impact, reader.Name, theirs, err)...)
 		}
 	}

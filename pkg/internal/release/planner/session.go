@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
@@ -59,7 +58,9 @@ type Session struct {
 	// staged is the data of ConfigMaps and Secrets that are about to be applied, or nil for deleted ones. It overrides the cluster's.
 	staged map[manifest.Ref]map[string][]byte
 	// files are the objects other than Operators that the change applies.
-	files map[manifest.Ref]*unstructured.Unstructured
+	files objectsByRef
+	// apiVersionsOfFiles are what the CRDs among those add to the cluster's.
+	apiVersionsOfFiles []string
 
 	settings Settings
 	close    func()

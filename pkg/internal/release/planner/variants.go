@@ -41,7 +41,7 @@ func (s *Session) includeVariants(ctx context.Context, object *unstructured.Unst
 	if err != nil || (live == nil && result.Action != v1.ActionUpgrade) {
 		return err
 	}
-	if apiVersions := s.NewAPIVersions(others(s.upgrades, result)...); len(apiVersions) > 0 && result.Action != "" {
+	if apiVersions := append(s.NewAPIVersions(others(s.upgrades, result)...), s.apiVersionsOfFiles...); len(apiVersions) > 0 && result.Action != "" {
 		if err := s.includeVariant(ctx, operator, apiVersions, result, options, "if the CRDs that are applied with it come first"); err != nil {
 			return err
 		}
