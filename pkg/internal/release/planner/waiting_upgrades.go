@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/status"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/operators"
@@ -33,11 +35,14 @@ func waitingFor(store *operators.Store, operator *v1.Operator, result *plan.Plan
 		if other.Status.Chart == nil || other.DeletionTimestamp != nil {
 			return true
 		}
-		switch status.Ready(&other.Status).Reason {
+		switch ready := status.Ready(&other.Status); ready.Reason {
 		case v1.ReasonDependencyNotReady:
 			return !slices.Contains(other.Spec.DependsOn, operator.Name)
 		case v1.ReasonMissingAPI:
-			return len(result.Rendered.WrittenCRDs) == 0
+			// Only the message says which API is missing.
+			return !slices.ContainsFunc(result.Rendered.WrittenCRDs, func(definition crd.Definition) bool {
+				return strings.Contains(ready.Message, " "+definition.Kind.Group+"/")
+			})
 		default:
 			return true
 		}
