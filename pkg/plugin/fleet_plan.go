@@ -150,11 +150,12 @@ func planForExitCode(where string, group *rollout.Group, failOnDataLoss bool) (*
 			return &plan.Plan{Action: v1.ActionUpgrade}, nil
 		}
 		return nil, nil
+	default:
+		if group.Plan == nil || (group.State != "" && group.Plan.Action == "") {
+			return nil, cannotPlan
+		}
+		named := *group.Plan
+		named.Operator = where
+		return &named, nil
 	}
-	if group.Plan == nil || (group.State != "" && group.Plan.Action == "") {
-		return nil, cannotPlan
-	}
-	named := *group.Plan
-	named.Operator = where
-	return &named, nil
 }

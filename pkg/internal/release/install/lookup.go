@@ -37,7 +37,8 @@ func (r *Release) lookup(ctx context.Context, query render.Query) ([]byte, error
 	if r.Applier.Preview {
 		r.LookedUp = append(r.LookedUp, wanted)
 	}
-	list, err := &unstructured.UnstructuredList{}, error(nil)
+	var err error
+	list := &unstructured.UnstructuredList{}
 	if client := r.Applier.AsServiceAccount.Dynamic(resource, query.Namespace); query.Name == "" {
 		list, err = client.List(ctx, metav1.ListOptions{})
 	} else {
