@@ -29,6 +29,8 @@ func (g *generator) reclaimedVolume(s *sketch) (history, bool) {
 // reboundVolume has a chart rename the claim that its volume is reserved for.
 func (g *generator) reboundVolume(s *sketch) (history, bool) {
 	loner := g.loner(s)
+	// A person who deleted a shared namespace would rightly lose the claim, and the volume with it.
+	loner.namespace = g.name("$ID-home")
 	name := g.name("disk")
 	first, second := reservedVolume(name, claim(loner.namespace, g.name("claim"))), reservedVolume(name, claim(loner.namespace, g.name("claim")))
 	return history{apply{edit: edit{operator: loner.identity, add: first}}, apply{edit: edit{operator: loner.identity, add: second[:1]}}}, true
