@@ -92,5 +92,9 @@ func (s *Session) planStep(ctx context.Context, operator *v1.Operator, expected 
 	if err != nil {
 		return nil, err
 	}
-	return s.planWithChart(ctx, operator, chart, expected, options)
+	fresh, err := s.nested(ctx, expected)
+	if err != nil {
+		return nil, err
+	}
+	return fresh.plan(ctx, operator, options.withChart(chart))
 }

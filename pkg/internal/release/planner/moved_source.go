@@ -52,8 +52,12 @@ func (s *Session) includeOlderChart(ctx context.Context, operator *v1.Operator, 
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s, which could not be planned, and may destroy data. To have it fetched, first run: kubectl operators retry %s", problem, operator.Name))
 		return ctx.Err()
 	}
+	fresh, err := s.nested(ctx, s.settings.expected)
+	if err != nil {
+		return err
+	}
 	// An upgrade that cannot be rendered destroys nothing.
-	if variant, err := s.planWithChart(ctx, operator, chart, s.settings.expected, Options{}); err == nil {
+	if variant, err := fresh.plan(ctx, operator, Options{}.withChart(chart)); err == nil {
 		merge(&result.Impact, plan.Impact{DataDestroyed: variant.DataDestroyed}, beforeFetch)
 	}
 	return ctx.Err()

@@ -97,8 +97,8 @@ func (s *Session) includeVariant(ctx context.Context, operator *v1.Operator, api
 	return ctx.Err()
 }
 
-// planWithChart plans an Operator with the given chart in a session of its own, so that this one does not count on the outcome.
-func (s *Session) planWithChart(ctx context.Context, operator *v1.Operator, chart source.Chart, expected apply.ExpectedChanges, options Options) (*plan.Plan, error) {
+// nested opens a session for one more plan within the present one, which does not count on its outcome.
+func (s *Session) nested(ctx context.Context, expected apply.ExpectedChanges) (*Session, error) {
 	other := *s
 	other.settings.expected = expected
 	fresh, err := other.reopen(ctx)
@@ -108,8 +108,13 @@ func (s *Session) planWithChart(ctx context.Context, operator *v1.Operator, char
 	// Operators that read each other's values must not be planned without end.
 	maps.Copy(fresh.planning, s.planning)
 	fresh.feedbackDepth = s.feedbackDepth
-	options.ReadChart = func(context.Context, source.Request) (source.Chart, error) { return chart, nil }
-	return fresh.plan(ctx, operator, options)
+	return fresh, nil
+}
+
+// withChart returns the options with a chart that has been read already.
+func (o Options) withChart(chart source.Chart) Options {
+	o.ReadChart = func(context.Context, source.Request) (source.Chart, error) { return chart, nil }
+	return o
 }
 
 // NewAPIVersions returns what the upgrades add to the cluster's APIs.
