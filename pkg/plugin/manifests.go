@@ -17,7 +17,6 @@ func (p *plugin) readManifests(files *resource.FilenameOptions) (change planner.
 	if err != nil {
 		return change, err
 	}
-	change.ConfigData = map[manifest.Ref]map[string][]byte{}
 	err = resource.NewLocalBuilder().Unstructured().FilenameParam(false, files).Flatten().Do().Visit(func(info *resource.Info, err error) error {
 		object, ok := info.Object.(*unstructured.Unstructured)
 		if err != nil || !ok {
@@ -30,7 +29,7 @@ func (p *plugin) readManifests(files *resource.FilenameOptions) (change planner.
 			ref.Namespace = cmp.Or(ref.Namespace, namespace)
 			object.SetNamespace(ref.Namespace)
 			change.Configs = append(change.Configs, object)
-			if change.ConfigData[ref], err = manifest.KeysOf(object); err != nil {
+			if _, err := manifest.KeysOf(object); err != nil {
 				return fmt.Errorf("%s in %s is not valid: %w", ref, info.Source, err)
 			}
 		default:

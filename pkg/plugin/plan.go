@@ -160,7 +160,7 @@ func unplanned(change planner.Change, plans []*plan.Plan) (names []string) {
 // planChange continues past an Operator that cannot be planned. pruned is nil without --prune.
 func (p *plugin) planChange(ctx context.Context, change planner.Change, options planner.Options, pruned labels.Selector) ([]*plan.Plan, error) {
 	switch {
-	case len(change.Operators)+len(change.ConfigData) == 0 && pruned == nil:
+	case len(change.Operators)+len(change.Configs) == 0 && pruned == nil:
 		return nil, errNothingToPlan
 	case len(change.Operators) > 1 && options.Chart != "":
 		return nil, errors.New("--chart-path is for one Operator, and the files hold several")

@@ -64,6 +64,19 @@ func TestPreviewsOfRollouts(t *testing.T) {
 		assert.Contains(t, destroys(c, upgrade, h.RolloutYAML("$ID-backups", template(c, h.Templates(backup.CRD(""))))), "come first")
 	})
 
+	t.Run("another roll-out's ConfigMap may come first", func(t *testing.T) {
+		c := hub.Case(t)
+		rollOut(c, withoutDatabase.With(db.Instance("own", "")))
+		writer := h.RolloutYAML("$ID-writer", template(c, h.Templates(h.Object("v1", "ConfigMap", "name: switch, "+inID, "data: {values.yaml: 'drop: true'}"))))
+		for _, upgrade := range []string{
+			template(c, withDatabaseUnless(".Values.drop")) + ", valuesFrom: [{name: switch, namespace: $ID, optional: true}]",
+			template(c, withDatabaseUnless(`lookup "v1" "ConfigMap" "$ID" "switch"`)),
+		} {
+			c.Plugin(1, check, h.RolloutYAML("$ID", upgrade))
+			assert.Contains(t, destroys(c, h.RolloutYAML("$ID", upgrade), writer), "come first")
+		}
+	})
+
 	t.Run("kubectl apply leaves what was patched in", func(t *testing.T) {
 		c := hub.Case(t)
 		rollout, _ := rollOut(c, withoutDatabase.With(db.Instance("own", "")))

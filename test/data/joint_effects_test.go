@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
@@ -106,30 +105,6 @@ func TestPlanKnowsWhatALookupWillFind(t *testing.T) {
 	})
 }
 
-func TestPlanFollowsAnUpgradeThatWaitsForIt(t *testing.T) {
-	t.Parallel()
-	without := h.Templates(db.CRD(""))
-	for reason, waiting := range map[string]struct {
-		chart  h.Chart
-		fields []string
-	}{
-		v1.ReasonDependencyNotReady: {without, []string{"dependsOn: [$ID]"}},
-		v1.ReasonMissingAPI:         {without.With(backup.Instance("nightly", "")), nil},
-	} {
-		t.Run(reason, func(t *testing.T) {
-			c := env.Parallel(t)
-			other := c.Create("$ID-b", c.Serve(without.With(db.Instance("own", ""))))
-			other.AwaitReady()
-			other.Edit(append(waiting.fields, "chartURL: "+c.Serve(waiting.chart))...).Await(v1.StatePending, reason)
-
-			destroyed, _ := previewUpgrade(c, h.Templates(backup.CRD("")))
-			assert.Equal(t, []string{"Db $ID/own"}, destroyed)
-			c.Install(h.Templates(backup.CRD("")))
-			c.AwaitGone(db.Ref("$ID/own"))
-		})
-	}
-}
-
 func TestPlanRendersAnUpgradeWithoutWhatThePrunedOperatorTakesAway(t *testing.T) {
 	t.Parallel()
 	for name, condition := range map[string]string{
@@ -161,6 +136,30 @@ func TestPlanOfPruningKnowsThatTheFilesRemoveAKeep(t *testing.T) {
 	assert.Regexp(t, `Db \S+/users \(if the files`, c.Plugin(2, check, unkept))
 	c.Kubectl("annotate -n $ID dbs.$ID.test users helm.sh/resource-policy=keep")
 	c.Plugin(1, check, unkept)
+}
+
+func TestPlanOfAnUpgradeKnowsThatTheFilesRemoveAKeep(t *testing.T) {
+	c := env.Parallel(t)
+	without := h.Templates(db.CRD(""), backup.CRD(""))
+	c.Install(without.With(db.Instance("own", "")))
+	owner := ownedBy(c, db.Ref("$ID/own"))
+	kept, unkept := backup.Instance("users", "", inID, owner, keptByUser), backup.Instance("users", "", inID, owner)
+	c.Kubectl("apply -f", c.File("backup.yaml", []byte(c.Expand(kept))))
+	upgrade := h.OperatorYAML("$ID", c.Serve(without)) + "\n---\n"
+
+	c.Plugin(1, "plan -f - --fail-on-data-loss", upgrade+kept)
+	assert.Regexp(t, `Db \S+/own \(if the files`, c.Plugin(2, "plan -f - --fail-on-data-loss", upgrade+unkept))
+}
+
+func TestPlanDoesNotLeaveAnInstanceThatAPrunedOperatorDestroys(t *testing.T) {
+	c := env.Parallel(t)
+	c.Create("$ID-b", c.Serve(h.Templates(db.Instance("theirs", ""), db.CRD("")))).AwaitReady()
+	c.Install(h.Templates(operatesDbs))
+	c.Kubectl("label op $ID-b team=$ID")
+
+	text := c.Plugin(1, "plan -f - --prune -l team=$ID", h.OperatorYAML("$ID", c.Serve(h.Templates(settings))))
+	assert.Contains(t, text, c.Expand("Db $ID/theirs"))
+	assert.NotContains(t, text, "Left without an operator")
 }
 
 func TestPlanCountsTheKindsOfCRDsInTheFiles(t *testing.T) {

@@ -87,7 +87,7 @@ func (p *Planner) Plan(ctx context.Context, objects []*unstructured.Unstructured
 }
 
 // includeApplied adds the data that is destroyed if `kubectl apply` leaves fields of the roll-out which its file lacks.
-func (p *Planner) includeApplied(ctx context.Context, object *unstructured.Unstructured, planned *preflight, beside map[string][]string) error {
+func (p *Planner) includeApplied(ctx context.Context, object *unstructured.Unstructured, planned *preflight, beside map[string]planner.Brought) error {
 	live, err := p.client.Hub.Cluster.Client.GetFull(ctx, manifest.RefOf(object))
 	if live == nil {
 		return err

@@ -31,7 +31,7 @@ type target struct {
 	// wanted is nil unless the member is in a stage, and outcome unless it is selected and checked.
 	wanted  *rollout.Wanted
 	outcome *rollout.Group
-	brings  []string
+	brings  planner.Brought
 }
 
 func (p *Planner) newPreflight(ctx context.Context, r *v1.OperatorRollout, progress func(rollout, member string)) (*preflight, error) {
@@ -67,11 +67,11 @@ func (p *Planner) newPreflight(ctx context.Context, r *v1.OperatorRollout, progr
 	return f, nil
 }
 
-// check plans the members that have no plan yet, and again those to which other roll-outs bring API versions.
-func (f *preflight) check(ctx context.Context, beside map[string][]string) {
+// check plans the members that have no plan yet, and again those to which other roll-outs bring something.
+func (f *preflight) check(ctx context.Context, beside map[string]planner.Brought) {
 	workqueue.ParallelizeUntil(ctx, plansAtOnce, len(f.targets), func(i int) {
 		t := &f.targets[i]
-		if t.wanted == nil || (t.outcome != nil && len(beside[t.member.Name]) == 0) {
+		if t.wanted == nil || (t.outcome != nil && beside[t.member.Name].IsEmpty()) {
 			return
 		}
 		defer f.progress(f.rollout.Name, t.member.Name)
@@ -80,17 +80,17 @@ func (f *preflight) check(ctx context.Context, beside map[string][]string) {
 			t.outcome = &rollout.Group{State: v1.MemberUnreachable, Message: err.Error()}
 			return
 		}
-		checked := client.Check(ctx, f.rollout, t.wanted, beside[t.member.Name]...)
+		checked := client.CheckBeside(ctx, f.rollout, t.wanted, beside[t.member.Name])
 		t.outcome, t.brings = &rollout.Group{State: checked.Obstacle, Message: checked.Message, Plan: checked.Plan}, checked.Brings
 	})
 }
 
-// broughtBy returns the API versions that the roll-outs add, by member.
-func broughtBy(all []*preflight) map[string][]string {
-	brought := map[string][]string{}
+// broughtBy returns what the roll-outs bring, by member.
+func broughtBy(all []*preflight) map[string]planner.Brought {
+	brought := map[string]planner.Brought{}
 	for _, f := range all {
 		for _, t := range f.targets {
-			brought[t.member.Name] = append(brought[t.member.Name], t.brings...)
+			brought[t.member.Name] = brought[t.member.Name].With(t.brings)
 		}
 	}
 	return brought

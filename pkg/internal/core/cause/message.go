@@ -2,6 +2,7 @@ package cause
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -42,6 +43,11 @@ func List[T any](items []T) string {
 		text += fmt.Sprintf(" and %d more", more)
 	}
 	return text
+}
+
+// Mentions reports whether a message has the name, and not merely a longer one that contains it.
+func Mentions(message, name string) bool {
+	return strings.Contains(message, name) && regexp.MustCompile(`(^| )`+regexp.QuoteMeta(name)+`[.,;:]?( |$)`).MatchString(message)
 }
 
 // oneLine replaces unprintable characters with single spaces, so that a chart cannot send escape sequences to a terminal.

@@ -11,6 +11,15 @@ import (
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 )
 
+func TestMentions(t *testing.T) {
+	for message, want := range map[string]bool{
+		"Db a/b": true, "Users have Db a/b. It waits.": true, "Db a/c, Db a/b and 2 more": true, "for Db a/b (it is false)": true,
+		"Db a/b-2 is there": false, "Db a/b.c is there": false, "MariaDb a/b": false,
+	} {
+		assert.Equal(t, want, Mentions(message, "Db a/b"), message)
+	}
+}
+
 func TestMask(t *testing.T) {
 	for name, test := range map[string]struct {
 		secrets    Secrets

@@ -1,7 +1,9 @@
 package fields
 
 import (
+	"reflect"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -78,4 +80,20 @@ func isCharts(path fieldpath.Path, desired *unstructured.Unstructured, earlier [
 		}
 	}
 	return true
+}
+
+// Overwritten returns the fields that somebody else has set, and to which the chart is the first to give another value. No record
+// has their present values. recorded is the object in the deployed revision, or nil.
+func Overwritten(desired, live, recorded *unstructured.Unstructured) (paths []string) {
+	for _, field := range heldByOthers(live) {
+		wanted := Get(desired.Object, field.path)
+		isNew := wanted != nil && (recorded == nil || Get(recorded.Object, field.path) == nil)
+		// Whoever has created an empty map holds it, and loses nothing when the chart fills it.
+		_, isMap := wanted.(map[string]any)
+		if isNew && !isMap && nameAt(field.path, 0) != "metadata" && !reflect.DeepEqual(wanted, Get(live.Object, field.path)) {
+			paths = append(paths, strings.TrimPrefix(field.path.String(), "."))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }

@@ -22,6 +22,8 @@ import (
 // FieldHistory is what the release's records say about who has set its fields. The zero value says nothing.
 type FieldHistory struct {
 	HookChanges []fields.HookChange
+	// RollsBack is true if the revision that is being deployed restores an earlier one.
+	RollsBack bool
 
 	deploying, hooksRunAgain bool
 	// earlier returns the objects of the revisions that may have been applied before this one.
@@ -92,7 +94,7 @@ func (a *Applier) Yield(ctx context.Context, desired *unstructured.Unstructured,
 // even if a person has set that too. In what may hold data, a person's field is never given up.
 func (a *Applier) PrepareTakeOver(desired *unstructured.Unstructured, live metav1.Object, history FieldHistory) error {
 	ref := manifest.RefOf(desired)
-	reclaims := !MayHoldData(ref.GroupKind()) && fields.HeldByPerson(live)
+	reclaims := !history.sparesPersonsFields(desired, live) && fields.HeldByPerson(live)
 	if !reclaims && !slices.ContainsFunc(live.GetManagedFields(), ownership.EarlierInstallers(live)) {
 		return nil
 	}
@@ -105,11 +107,21 @@ func (a *Applier) PrepareTakeOver(desired *unstructured.Unstructured, live metav
 	}
 	desired = desired.DeepCopy()
 	manifest.FoldStringData(desired)
-	return fields.SpareContents(live, desired, earlier, hasContents(desired, live))
+	return fields.SpareContents(live, desired, earlier, HasContents(desired, live))
 }
 
-// hasContents reports whether an object may have fields that a chart cannot make again.
-func hasContents(desired *unstructured.Unstructured, live metav1.Object) bool {
+// sparesPersonsFields reports whether a field that a person has set stays although the chart drops it.
+func (h FieldHistory) sparesPersonsFields(desired *unstructured.Unstructured, live metav1.Object) bool {
+	switch kind := manifest.RefOf(desired).GroupKind(); kind {
+	case manifest.Secret, manifest.ConfigMap:
+		return manifest.Kept(desired) || manifest.Kept(live) || (h.RollsBack && kind == manifest.Secret)
+	default:
+		return MayHoldData(kind)
+	}
+}
+
+// HasContents reports whether an object may have fields that a chart cannot make again.
+func HasContents(desired *unstructured.Unstructured, live metav1.Object) bool {
 	switch kind := manifest.RefOf(desired).GroupKind(); kind {
 	case manifest.CRD, manifest.StatefulSet:
 		return false

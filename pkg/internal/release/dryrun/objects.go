@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/fields"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
@@ -23,6 +24,8 @@ type objectChange struct {
 	fields                       []plan.Field
 	added, regenerated, restarts bool
 	dryRun                       dryRunResult
+	// overwritten are the contents that others have set, and that the chart replaces.
+	overwritten []string
 }
 
 // byRef indexes copies of the objects, normalized as they are for an apply.
@@ -70,6 +73,10 @@ func (c *comparison) listChange(change objectChange) {
 	if preserved := change.dryRun.preserved; len(preserved) > 0 {
 		c.plan.Warnings = append(c.plan.Warnings, cause.New("", retention.PreservedVolumeWarning, change.ref, cause.List(preserved)).Message(c.secrets))
 	}
+	if len(change.overwritten) > 0 {
+		c.plan.Warnings = append(c.plan.Warnings, cause.New("", "The chart writes over what somebody else has set in %s: %s. A rollback does not bring that back, so save what you need.",
+			change.ref, cause.List(change.overwritten)).Message(c.secrets))
+	}
 	if dropped := change.dryRun.dropped; len(dropped) > 0 {
 		c.plan.Warnings = append(c.plan.Warnings, cause.New("", apply.DroppedFieldsWarning, change.ref, cause.List(dropped)).Message(c.secrets))
 	}
@@ -95,6 +102,9 @@ func (c *comparison) compareObject(ctx context.Context, object, secondRender, re
 	pinned, random := plan.PinRandomValues(object, secondRender, live)
 	if change.dryRun, err = c.dryRun(ctx, c.applier.WithOwnership(pinned), live); err != nil {
 		return change, err
+	}
+	if apply.HasContents(object, live) {
+		change.overwritten = fields.Overwritten(change.dryRun.object, live, recorded)
 	}
 	after := change.dryRun.after
 	if change.dryRun.takesOver && recorded != nil {

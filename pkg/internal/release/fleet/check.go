@@ -25,10 +25,10 @@ type Checked struct {
 	Message  string
 	// Plan is nil if the obstacle has prevented one.
 	Plan *plan.Plan
-	// Brings are the API versions that the plan adds to the member.
-	Brings []string
+	// Brings is what the plan brings to the member. Only CheckBeside sets it, since a hub keeps its checks for long.
+	Brings planner.Brought
 
-	beside []string
+	beside planner.Brought
 	live   *v1.Operator
 	wanted *rollout.Wanted
 }
@@ -36,9 +36,15 @@ type Checked struct {
 // IsNew reports whether the member has no Operator of this name yet.
 func (c *Checked) IsNew() bool { return c.live == nil }
 
-// Check plans the wanted Operator against the member's own instances. It stores nothing. beside are the API versions that
-// other roll-outs may bring first.
-func (m *Member) Check(ctx context.Context, r *v1.OperatorRollout, wanted *rollout.Wanted, beside ...string) *Checked {
+// Check plans the wanted Operator against the member's own instances. It stores nothing.
+func (m *Member) Check(ctx context.Context, r *v1.OperatorRollout, wanted *rollout.Wanted) *Checked {
+	c := m.CheckBeside(ctx, r, wanted, planner.Brought{})
+	c.Brings = planner.Brought{}
+	return c
+}
+
+// CheckBeside is Check for one of several roll-outs. beside is what the others may bring first.
+func (m *Member) CheckBeside(ctx context.Context, r *v1.OperatorRollout, wanted *rollout.Wanted, beside planner.Brought) *Checked {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c := &Checked{wanted: wanted, beside: beside}
@@ -98,7 +104,7 @@ func (m *Member) plan(ctx context.Context, r *v1.OperatorRollout, c *Checked) (*
 	if c.Plan, err = session.PlanUpdate(ctx, next, planner.Options{ReadChart: m.hub.chartReader(r, session), Beside: c.beside}); err != nil {
 		return nil, err
 	}
-	c.Brings = session.NewAPIVersions(c.Plan)
+	c.Brings = session.BroughtBy(c.Plan)
 	c.Plan.Rendered = nil
 	return session, nil
 }

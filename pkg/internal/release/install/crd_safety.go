@@ -113,8 +113,13 @@ func judgeChartInstance(ctx context.Context, check compat.Check, schema *compat.
 		return nil, err
 	}
 	ofApplied, err := schema.JudgeRendered(ctx, fields.WithAddedFields(live, rendered))
+	if err != nil {
+		return nil, err
+	}
 	// Only the check of the live instance knows which values are mere defaults.
-	return slices.DeleteFunc(ofApplied, func(violation compat.Violation) bool { return !slices.Contains(ofLive, violation) }), err
+	ofApplied = slices.DeleteFunc(ofApplied, func(violation compat.Violation) bool { return !slices.Contains(ofLive, violation) })
+	replaced, err := check.JudgeApply(schema, rendered, fields.WithAddedFields(live, rendered))
+	return append(ofApplied, replaced...), err
 }
 
 // enforceSafety fails if the draft's CRDs would break existing instances, unless spec.crdSafety is Warn.

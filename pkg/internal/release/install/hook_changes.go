@@ -27,7 +27,9 @@ func runsCode(hook record.Hook) bool {
 func (r *Release) FieldHistory(ctx context.Context, content *revisions.Content, action v1.Action) apply.FieldHistory {
 	_, after := record.HookEvents(action)
 	hooksRunAgain := slices.ContainsFunc(content.HooksToRun(&r.Applier.Operator.Spec, after), runsCode)
-	return r.Applier.FieldHistoryFor(ctx, content.Revision.Number(), r.Applier.AnyHistory().Latest().HookChanges(), hooksRunAgain)
+	history := r.Applier.FieldHistoryFor(ctx, content.Revision.Number(), r.Applier.AnyHistory().Latest().HookChanges(), hooksRunAgain)
+	history.RollsBack = action == v1.ActionRollback
+	return history
 }
 
 func (a *attempt) fieldHistory(ctx context.Context) apply.FieldHistory {

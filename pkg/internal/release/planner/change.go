@@ -12,18 +12,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/operators"
 )
 
 // Change is what a person or a GitOps tool applies and deletes at once.
 type Change struct {
-	// Operators are manifests. ConfigData is the data of the ConfigMaps and Secrets that are applied with them.
-	Operators  []*unstructured.Unstructured
-	ConfigData map[manifest.Ref]map[string][]byte
-	// Configs are those ConfigMaps and Secrets.
-	Configs []*unstructured.Unstructured
+	// Operators are manifests, and Configs are the valid ConfigMaps and Secrets that are applied with them.
+	Operators, Configs []*unstructured.Unstructured
 	// Others are the manifests of all other kinds.
 	Others []Manifest
 	// Deleted are existing Operators that the change deletes.
@@ -33,7 +30,8 @@ type Change struct {
 // PlanChange returns a plan for each Operator that the change applies or deletes, each that it upgrades through a ConfigMap or
 // Secret, and each waiting deletion that it unblocks. It continues after an Operator that cannot be planned.
 func (s *Session) PlanChange(ctx context.Context, change Change, options Options) ([]*plan.Plan, error) {
-	s.staged, s.files = change.ConfigData, s.filesOf(change)
+	s.files = s.filesOf(change)
+	s.staged = inputsAmong(s.files)
 	s.apiVersionsOfFiles = sets.List(additionsIn(change.Others).apiVersions().Delete(s.Cluster.APIs.Catalog().APIVersions...))
 	plans, listed := []*plan.Plan{}, sets.New[string]()
 	var failures []error
@@ -70,7 +68,7 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 		}
 	}
 	valuesOnly := len(change.Operators)+len(change.Deleted) == 0
-	for _, reader := range s.readersOf(slices.Collect(maps.Keys(change.ConfigData))) {
+	for _, reader := range s.readersOf(slices.Collect(maps.Keys(s.staged))) {
 		if listed.Has(reader.Name) || s.applied[reader.Name] != nil {
 			continue
 		}
@@ -81,6 +79,8 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 		}
 	}
 
+	plans = append(plans, s.freedByFiles(ctx, change.Others)...)
+
 	toDelete := slices.Concat(change.Deleted, slices.DeleteFunc(s.unblocked(), func(operator *v1.Operator) bool { return listed.Has(operator.Name) }))
 	deletions, err := s.deletionsAfter(ctx, toDelete)
 	for _, member := range members {
@@ -88,7 +88,23 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 			planned(member.operator.Name, nil, s.includeRemovals(ctx, member.operator, member.result, append(others(s.upgrades, member.result), deletions...), member.options))
 		}
 	}
-	return append(plans, deletions...), errors.Join(append(failures, err)...)
+	plans = append(plans, deletions...)
+	dropDestroyedFromLeft(plans)
+	return plans, errors.Join(append(failures, err)...)
+}
+
+// dropDestroyedFromLeft keeps one plan from saying that an instance stays, if another is sure to destroy it.
+func dropDestroyedFromLeft(plans []*plan.Plan) {
+	var destroyed plan.Entries
+	for _, one := range plans {
+		destroyed = append(destroyed, one.DataDestroyed...)
+	}
+	destroyed = slices.DeleteFunc(destroyed, func(entry retention.Entry) bool { return entry.Reason != "" })
+	for _, one := range plans {
+		if one.LeftWithoutOperator = one.LeftWithoutOperator.Without(destroyed); one.Deletion != nil {
+			one.Deletion.LeftWithoutOperator = one.LeftWithoutOperator
+		}
+	}
 }
 
 // expectInheritance hides a deleted Operator whose release the successor will inherit, so that the successor can be planned.
@@ -113,8 +129,15 @@ func (s *Session) includeUnblocked(ctx context.Context, result *plan.Plan) error
 	return err
 }
 
+// unblocked returns the terminating Operators whose deletion goes on after the session's upgrades.
 func (s *Session) unblocked() []*v1.Operator {
-	return unblockedBy(s.Operators, slices.Collect(maps.Values(s.applied))...)
+	unblocked := unblockedBy(s.Operators, slices.Collect(maps.Values(s.applied))...)
+	for _, upgrade := range s.upgrades {
+		_, deleting := remedy{objects: upgrade.DataDestroyed.Refs()}.frees(s.Operators)
+		unblocked = append(unblocked, deleting...)
+	}
+	slices.SortFunc(unblocked, func(a, b *v1.Operator) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(unblocked, func(a, b *v1.Operator) bool { return a.Name == b.Name })
 }
 
 // unblockedBy returns the terminating Operators whose deletion an applied Operator no longer blocks.

@@ -176,6 +176,10 @@ func (d *deletionSet) preview(ctx context.Context, name string, alsoDeleted sets
 			d.addTriggered(entry.Name, name)
 		}
 	}
+	_, deleting := remedy{objects: deletion.DataDestroyed.Refs()}.frees(d.session.Operators)
+	for _, blocked := range deleting {
+		d.addTriggered(blocked.Name, name)
+	}
 	if deletion.Successor == "" && deletion.Policy != v1.DeletionOrphan {
 		removes = append(removes, r.Applier.Owner().ReleaseRef())
 	}
@@ -198,8 +202,8 @@ func (d *deletionSet) combined(name string) *plan.Deletion {
 	return deletion
 }
 
-// includeUpgrades adds the impact of the upgrades that a deletion triggers: the successor's, as soon as it has the release, and
-// those of the Operators that read a ConfigMap or Secret that is deleted.
+// includeUpgrades adds the impact of the upgrades that a deletion triggers: the successor's, as soon as it has the release,
+// those of the Operators that read a ConfigMap or Secret that is deleted, and those that one of its objects has held.
 // deletedBySet is what this deletion and the others of its set remove.
 func (s *Session) includeUpgrades(ctx context.Context, deletion *plan.Deletion, deletedBySet []manifest.Ref) {
 	if successor, found := s.Operators.Get(deletion.Successor); found {
@@ -211,6 +215,9 @@ func (s *Session) includeUpgrades(ctx context.Context, deletion *plan.Deletion, 
 	s.includeReadersWithout(ctx, deletion, readers, own)
 	if len(all) > len(own) {
 		s.includeReadersWithout(ctx, deletion, readers, all)
+	}
+	if deletion.Successor == "" {
+		deletion.Warnings = append(deletion.Warnings, s.includeFreed(ctx, &deletion.Impact, remedyOfDeletion(deletion))...)
 	}
 }
 

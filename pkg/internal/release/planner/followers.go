@@ -37,8 +37,8 @@ func MayAffectOthers(operator *v1.Operator, result *plan.Plan) bool {
 // It sends no request if the manager's cache shows that the plan affects no other Operator, which is the usual case.
 func AddEffectsOnOthers(ctx context.Context, settings Settings, store *operators.Store, operator *v1.Operator, result *plan.Plan) error {
 	read := func(ref manifest.Ref) bool { return len(store.Using(ref)) > 0 }
-	if len(renderedOperators(result)) == 0 && !slices.ContainsFunc(changedInputs(result), read) &&
-		len(unblockedBy(store, afterPlan(operator, result)))+len(waitingFor(store, operator, result)) == 0 {
+	upgrading, deleting := remedyOfUpgrade(result).frees(store)
+	if len(renderedOperators(result))+len(upgrading)+len(deleting)+len(unblockedBy(store, afterPlan(operator, result))) == 0 && !slices.ContainsFunc(changedInputs(result), read) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
@@ -59,16 +59,7 @@ func AddEffectsOnOthers(ctx context.Context, settings Settings, store *operators
 // those that take their values or their chart from one of its ConfigMaps or Secrets.
 func (s *Session) includeFollowers(ctx context.Context, operator *v1.Operator, result *plan.Plan) error {
 	s.applied[operator.Name] = afterPlan(operator, result)
-	changed, inputs := changedInputs(result), map[manifest.Ref]map[string][]byte{}
-	for _, ref := range changed {
-		inputs[ref] = nil
-	}
-	for _, object := range slices.Concat(result.Rendered.Objects, result.Rendered.Hooks) {
-		if ref := manifest.RefOf(object); isInput(ref) {
-			// An invalid object is already among this plan's refusals.
-			inputs[ref], _ = manifest.KeysOf(object)
-		}
-	}
+	changed, inputs := changedInputs(result), inputsAmong(inputsAfter(result))
 	unsettled := slices.DeleteFunc(slices.Clone(changed), func(ref manifest.Ref) bool {
 		data, staged := s.staged[ref]
 		return staged && maps.EqualFunc(data, inputs[ref], bytes.Equal)
@@ -84,7 +75,7 @@ func (s *Session) includeFollowers(ctx context.Context, operator *v1.Operator, r
 	}
 	result.Warnings = append(result.Warnings, s.includeReaders(ctx, &result.Impact, changed, followed)...)
 	result.Warnings = append(result.Warnings, s.includeFeedback(ctx, &result.Impact, unsettled)...)
-	result.Warnings = append(result.Warnings, s.includeWaiting(ctx, operator, result)...)
+	result.Warnings = append(result.Warnings, s.includeFreed(ctx, &result.Impact, remedyOfUpgrade(result))...)
 	return ctx.Err()
 }
 
@@ -144,7 +135,8 @@ func (s *Session) planRendered(ctx context.Context, object *unstructured.Unstruc
 // planFollower plans an upgrade that another brings about, and that may look up what the other writes.
 func (s *Session) planFollower(ctx context.Context, operator *v1.Operator) (*plan.Plan, error) {
 	result, err := s.plan(ctx, operator, Options{})
-	if err != nil || s.settings.expected.Written != nil {
+	if inVariant := s.settings.expected.Written != nil; err != nil || inVariant {
+		// A variant has its lookups settled already, and must not open variants of its own without end.
 		return result, err
 	}
 	return result, s.includeLookups(ctx, operator, result, Options{})
@@ -208,6 +200,34 @@ func changedInputs(result *plan.Plan) []manifest.Ref {
 		refs = append(refs, hook.Ref)
 	}
 	return slices.DeleteFunc(refs, func(ref manifest.Ref) bool { return !isInput(ref) })
+}
+
+// inputsAfter returns the ConfigMaps and Secrets that a plan renders, and nil for those that it removes.
+func inputsAfter(result *plan.Plan) objectsByRef {
+	inputs := objectsByRef{}
+	for _, ref := range changedInputs(result) {
+		inputs[ref] = nil
+	}
+	for _, object := range slices.Concat(result.Rendered.Objects, result.Rendered.Hooks) {
+		if ref := manifest.RefOf(object); isInput(ref) {
+			inputs[ref] = object
+		}
+	}
+	return inputs
+}
+
+// inputsAmong returns the data of the ConfigMaps and Secrets among the objects, in the form that Session.stage takes.
+func inputsAmong(objects objectsByRef) map[manifest.Ref]map[string][]byte {
+	inputs := map[manifest.Ref]map[string][]byte{}
+	for ref, object := range objects {
+		if isInput(ref) && object == nil {
+			inputs[ref] = nil
+		} else if isInput(ref) {
+			// An invalid object is refused elsewhere.
+			inputs[ref], _ = manifest.KeysOf(object)
+		}
+	}
+	return inputs
 }
 
 func renderedOperators(result *plan.Plan) []*unstructured.Unstructured {

@@ -29,7 +29,7 @@ func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, 
 	expected, kept, previous := s.settings.expected, sets.New[manifest.Ref](), result
 	for i := 1; i < len(steps); i++ {
 		expected.KeepRemoved, expected.Written = expected.KeepRemoved.Clone(), afterUpgrade(expected.Written, previous)
-		expected.APIVersions = slices.Concat(expected.APIVersions, s.NewAPIVersions(previous))
+		expected.APIVersions = slices.Concat(expected.APIVersions, s.newAPIVersions(previous))
 		for _, object := range previous.Rendered.Objects {
 			if ref := manifest.RefOf(object); manifest.Kept(object) {
 				kept.Insert(ref)

@@ -3,6 +3,8 @@ package planner
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -31,19 +33,50 @@ func (s *Session) PlanUpdate(ctx context.Context, next *v1.Operator, options Opt
 		return nil, err
 	}
 	result.Settings = settings
-	if result.Action != v1.ActionUpgrade {
+	if options.Beside.IsEmpty() || result.Action == v1.ActionInstall {
 		return result, nil
 	}
-	if len(options.Beside) > 0 {
-		if err := s.includeVariant(ctx, operator, options.Beside, result, options, "if the CRDs of the other roll-outs come first"); err != nil {
-			return nil, err
-		}
+	const reason = "if the other roll-outs come first"
+	later := *s
+	later.staged, later.settings.expected.Written = inputsAmong(options.Beside.inputs), options.Beside.inputs
+	if err := later.includeVariant(ctx, operator, options.Beside.apiVersions, result, options, reason); err != nil {
+		return nil, err
 	}
-	if own := s.NewAPIVersions(result); len(own) > 0 {
-		err = s.includeVariant(ctx, operator, append(own, options.Beside...), result, options, afterRetry)
+	if own := s.newAPIVersions(result); len(own) > 0 {
+		err = later.includeVariant(ctx, operator, append(own, options.Beside.apiVersions...), result, options, reason)
 	}
 	return result, err
 }
+
+// Brought is what plans bring to a cluster that may change how another chart renders.
+type Brought struct {
+	apiVersions []string
+	// inputs are the ConfigMaps and Secrets that change.
+	inputs objectsByRef
+}
+
+// BroughtBy returns what one of the session's plans brings. It may hold Secrets.
+func (s *Session) BroughtBy(result *plan.Plan) (brought Brought) {
+	if result.Rendered == nil {
+		return brought
+	}
+	brought, after := Brought{s.newAPIVersions(result), objectsByRef{}}, inputsAfter(result)
+	for _, ref := range changedInputs(result) {
+		brought.inputs[ref] = after[ref]
+	}
+	return brought
+}
+
+// With returns what both bring.
+func (b Brought) With(more Brought) Brought {
+	both := Brought{slices.Concat(b.apiVersions, more.apiVersions), objectsByRef{}}
+	maps.Copy(both.inputs, b.inputs)
+	maps.Copy(both.inputs, more.inputs)
+	return both
+}
+
+// IsEmpty reports whether nothing is brought.
+func (b Brought) IsEmpty() bool { return len(b.apiVersions)+len(b.inputs) == 0 }
 
 // Relapsed returns the instances that were healthy before the deployed revision, and are not now.
 func (s *Session) Relapsed(ctx context.Context, operator *v1.Operator) ([]manifest.Ref, error) {

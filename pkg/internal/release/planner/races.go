@@ -103,8 +103,9 @@ func (s *Session) includeWorstOrder(ctx context.Context, applied, toDelete []*v1
 			return err
 		}
 	}
-	if unkept := s.filesWithoutKeep(); len(destroying) > 0 && len(unkept) > 0 {
-		if err := includeWorst(apply.ExpectedChanges{AppliedWithoutKeep: unkept}, "if the files are applied first, since they remove a keep annotation"); err != nil {
+	leavesData := func(operator *v1.Operator) bool { return len(deletions[operator.Name].Stay) > 0 }
+	if unkept := s.filesWithoutKeep(); len(unkept) > 0 && slices.ContainsFunc(destroying, leavesData) {
+		if err := includeWorst(apply.ExpectedChanges{AppliedWithoutKeep: unkept}, afterKeepRemoved); err != nil {
 			return err
 		}
 	}

@@ -39,5 +39,5 @@ func (s *Session) includeRemovals(ctx context.Context, operator *v1.Operator, re
 	}
 	other := *s
 	other.settings.expected.Written, other.settings.expected.RemovedAPIVersions = deleted, removed
-	return other.includeVariant(ctx, operator, s.NewAPIVersions(rest...), result, s.unlessRenderedAlike(result, options), "if the other Operators have removed their kinds and objects first")
+	return other.includeVariant(ctx, operator, s.newAPIVersions(rest...), result, s.unlessRenderedAlike(result, options), "if the other Operators have removed their kinds and objects first")
 }

@@ -183,8 +183,8 @@ type Options struct {
 	ReadChart func(context.Context, source.Request) (source.Chart, error)
 	// Drift makes the plan of an up-to-date release list what was changed by hand.
 	Drift bool
-	// Beside are the API versions that other roll-outs may bring to a member before PlanUpdate's Operator is written.
-	Beside []string
+	// Beside is what other roll-outs may bring to a member before PlanUpdate's Operator is written.
+	Beside Brought
 
 	// inherits is set if the Operator is about to inherit its release.
 	inherits bool

@@ -24,8 +24,9 @@ import (
 
 // These say when a variant's data would be destroyed.
 const (
-	afterRetry = "if the upgrade is tried again, when its new CRDs exist"
-	afterApply = "if the fields that the file lacks stay, as they do with kubectl apply"
+	afterRetry       = "if the upgrade is tried again, when its new CRDs exist"
+	afterKeepRemoved = "if the files are applied first, since they remove a keep annotation"
+	afterApply       = "if the fields that the file lacks stay, as they do with kubectl apply"
 )
 
 // IncludeApplied adds to a plan the data that the plan of one of AfterKubectlApply's outcomes destroys.
@@ -41,7 +42,7 @@ func (s *Session) includeVariants(ctx context.Context, object *unstructured.Unst
 	if err != nil || (live == nil && result.Action != v1.ActionUpgrade) {
 		return err
 	}
-	if apiVersions := append(s.NewAPIVersions(others(s.upgrades, result)...), s.apiVersionsOfFiles...); len(apiVersions) > 0 && result.Action != "" {
+	if apiVersions := append(s.newAPIVersions(others(s.upgrades, result)...), s.apiVersionsOfFiles...); len(apiVersions) > 0 && result.Action != "" {
 		if err := s.includeVariant(ctx, operator, apiVersions, result, options, "if the CRDs that are applied with it come first"); err != nil {
 			return err
 		}
@@ -71,16 +72,30 @@ func (s *Session) includeVariants(ctx context.Context, object *unstructured.Unst
 
 // includeCircumstances adds what depends on how an upgrade's attempts fall among the other parts of the change.
 func (s *Session) includeCircumstances(ctx context.Context, operator *v1.Operator, result *plan.Plan, options Options) error {
-	return cmp.Or(s.includeRetry(ctx, operator, result, options), s.includeLookups(ctx, operator, result, options), s.includeJointEffects(ctx, operator, result, options))
+	return cmp.Or(
+		s.includeRetry(ctx, operator, result, options), s.includeLookups(ctx, operator, result, options),
+		s.includeJointEffects(ctx, operator, result, options), s.includeRemovedKeep(ctx, operator, result, options),
+	)
+}
+
+// includeRemovedKeep adds the data that an upgrade leaves only for a keep annotation which the files remove.
+func (s *Session) includeRemovedKeep(ctx context.Context, operator *v1.Operator, result *plan.Plan, options Options) error {
+	unkept := s.filesWithoutKeep()
+	if len(unkept) == 0 || len(result.Kept) == 0 {
+		return nil
+	}
+	later := *s
+	later.settings.expected.AppliedWithoutKeep = unkept
+	return later.includeVariant(ctx, operator, nil, result, options, afterKeepRemoved)
 }
 
 // includeRetry adds the data that a second attempt destroys. A rollback leaves the CRDs that the first has created, and the
 // chart may render differently once it sees them.
 func (s *Session) includeRetry(ctx context.Context, operator *v1.Operator, result *plan.Plan, options Options) error {
-	if result.Action != v1.ActionUpgrade || len(s.NewAPIVersions(result)) == 0 {
+	if result.Action != v1.ActionUpgrade || len(s.newAPIVersions(result)) == 0 {
 		return nil
 	}
-	return s.includeVariant(ctx, operator, s.NewAPIVersions(s.upgrades...), result, options, afterRetry)
+	return s.includeVariant(ctx, operator, s.newAPIVersions(s.upgrades...), result, options, afterRetry)
 }
 
 func (s *Session) includeVariant(ctx context.Context, operator *v1.Operator, apiVersions []string, result *plan.Plan, options Options, reason string) error {
@@ -117,8 +132,8 @@ func (o Options) withChart(chart source.Chart) Options {
 	return o
 }
 
-// NewAPIVersions returns what the upgrades add to the cluster's APIs.
-func (s *Session) NewAPIVersions(upgrades ...*plan.Plan) []string {
+// newAPIVersions returns what the upgrades add to the cluster's APIs.
+func (s *Session) newAPIVersions(upgrades ...*plan.Plan) []string {
 	added := sets.New[string]()
 	for _, upgrade := range upgrades {
 		if upgrade.Rendered != nil {

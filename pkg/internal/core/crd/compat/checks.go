@@ -67,6 +67,10 @@ func Checks(live, next *definition) []Check {
 			// An instance that is already stored in the new version lacks that version's own fields when it is read in this one.
 			check.targets = append(check.targets, target{Schema: NewSchema(next, storage), lossOnly: slices.Contains(readVersions, storage)})
 		}
+		if through := crd.ReadVersion(next); through != storage && through != version && apihelpers.HasServedCRDVersion(live, storage) && !crd.HasWebhook(next) {
+			// The storage version stops being served, so every write passes through another.
+			check.targets = append(check.targets, target{Schema: NewSchema(next, through), lossOnly: true})
+		}
 		if len(check.targets) > 0 {
 			checks = append(checks, check)
 		}

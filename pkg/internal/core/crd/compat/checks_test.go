@@ -51,19 +51,21 @@ func TestWhatAChangeDoesToAnInstance(t *testing.T) {
 		edit           func(next *definition)
 		unsafe, warned string
 	}{
-		"a further version":         {live: usual, next: usual + "; v2 " + bare},
-		"a field is dropped":        {live: usual, next: "v1* " + bare + phase, unsafe: "would lose spec.size"},
-		"it only held the default":  {live: "v1* " + defaulted + phase, next: "v1* " + bare + phase},
-		"the status is dropped":     {live: usual, next: "v1* " + size, warned: "would lose status"},
-		"a tighter rule":            {live: usual, next: "v1* " + small + phase, unsafe: tooLarge},
-		"it was invalid before":     {live: "v1* " + small + phase, next: "v1* " + small + phase + ", more: {type: string}"},
-		"new storage lacks a field": {live: usual, next: "v2* " + bare + phase, unsafe: "would lose spec.size"},
-		"a webhook may convert it":  {live: usual, next: "v2* " + bare + phase, edit: viaWebhook},
-		"storage is not served":     {live: "-" + usual + "; v2 " + size + phase, next: "v2* " + bare + phase, unsafe: "would lose spec.size"},
-		"nothing was served":        {live: "-" + usual, next: "v1* " + bare},
-		"nothing will be served":    {live: usual, next: "-" + usual, unsafe: "would become unreadable, as no version would be served"},
-		"another scope":             {live: usual, next: usual, edit: toCluster, unsafe: "would become unreadable, as the scope changes"},
-		"another name for the kind": {live: usual, next: usual, edit: renamed, unsafe: "would become unreadable, as the kind is renamed"},
+		"a further version":           {live: usual, next: usual + "; v2 " + bare},
+		"a field is dropped":          {live: usual, next: "v1* " + bare + phase, unsafe: "would lose spec.size"},
+		"it only held the default":    {live: "v1* " + defaulted + phase, next: "v1* " + bare + phase},
+		"the status is dropped":       {live: usual, next: "v1* " + size, warned: "would lose status"},
+		"a tighter rule":              {live: usual, next: "v1* " + small + phase, unsafe: tooLarge},
+		"it was invalid before":       {live: "v1* " + small + phase, next: "v1* " + small + phase + ", more: {type: string}"},
+		"new storage lacks a field":   {live: usual, next: "v2* " + bare + phase, unsafe: "would lose spec.size"},
+		"a webhook may convert it":    {live: usual, next: "v2* " + bare + phase, edit: viaWebhook},
+		"storage is not served":       {live: "-" + usual + "; v2 " + size + phase, next: "v2* " + bare + phase, unsafe: "would lose spec.size"},
+		"only a lesser one is served": {live: usual + "; v2 " + bare + phase, next: "-" + usual + "; v2 " + bare + phase, unsafe: "would lose spec.size"},
+		"an equal one is served":      {live: usual + "; v2 " + size + phase, next: "-" + usual + "; v2 " + size + phase},
+		"nothing was served":          {live: "-" + usual, next: "v1* " + bare},
+		"nothing will be served":      {live: usual, next: "-" + usual, unsafe: "would become unreadable, as no version would be served"},
+		"another scope":               {live: usual, next: usual, edit: toCluster, unsafe: "would become unreadable, as the scope changes"},
+		"another name for the kind":   {live: usual, next: usual, edit: renamed, unsafe: "would become unreadable, as the kind is renamed"},
 	} {
 		next := widgets(t, test.next)
 		if test.edit != nil {

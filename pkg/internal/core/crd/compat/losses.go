@@ -71,9 +71,13 @@ func isDefault(value any, schema *structuralschema.Structural) bool {
 	if schema == nil || schema.Default.Object == nil {
 		return false
 	}
-	filled := runtime.DeepCopyJSONValue(schema.Default.Object)
+	return reflect.DeepEqual(value, withDefaults(schema.Default.Object, schema))
+}
+
+func withDefaults(value any, schema *structuralschema.Structural) any {
+	filled := runtime.DeepCopyJSONValue(value)
 	defaulting.Default(filled, schema)
-	return reflect.DeepEqual(value, filled)
+	return filled
 }
 
 // appliedConfigsOf returns what users have applied: the last-applied-configuration annotation, and the managed fields of

@@ -1,0 +1,110 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/status"
+	"github.com/operatormanager/operator-manager/pkg/internal/store/operators"
+)
+
+// remedy is what a part of a change does that another Operator's held upgrade or deletion may be waiting for.
+type remedy struct {
+	// ready is the Operator that becomes ready, or "".
+	ready string
+	// objects are those that are changed, deleted or let go of.
+	objects sets.Set[manifest.Ref]
+	crds    []crd.Definition
+}
+
+func remedyOfUpgrade(result *plan.Plan) remedy {
+	r := remedy{ready: result.Operator, objects: plan.Entries(result.Kept).Refs().Insert(result.Cascade...), crds: result.Rendered.WrittenCRDs}
+	for _, object := range slices.Concat(result.Changed, result.Removed) {
+		r.objects.Insert(object.Ref)
+	}
+	return r
+}
+
+// remedyOfDeletion has the Operator itself among its objects, since a conflict over anything that it leaves names it as the holder.
+func remedyOfDeletion(deletion *plan.Deletion) remedy {
+	return remedy{objects: deletion.DataDestroyed.Refs().Insert(deletion.Cascade...).Insert(manifest.NewRef(manifest.Operator, "", deletion.Operator))}
+}
+
+// mends reports whether a refusal or a wait may end. The status keeps what is in the way only as a message, which names at least
+// one obstacle. Nothing goes on while that one stays as it is.
+func (r remedy) mends(reason, message string) bool {
+	switch reason {
+	case v1.ReasonMissingAPI:
+		return slices.ContainsFunc(r.crds, func(definition crd.Definition) bool { return strings.Contains(message, " "+definition.Kind.Group+"/") })
+	case v1.ReasonOwnershipConflict, v1.ReasonUnsafeCRDChange, v1.ReasonPreconditionFailed, v1.ReasonInstancesDegraded, v1.ReasonDeletionBlocked:
+		return slices.ContainsFunc(r.objects.UnsortedList(), func(ref manifest.Ref) bool { return cause.Mentions(message, ref.String()) })
+	default:
+		return false
+	}
+}
+
+// frees returns the deployed Operators that may go on, sorted by name: those that are upgrading, and those that are being deleted.
+func (r remedy) frees(store *operators.Store) (upgrading, deleting []*v1.Operator) {
+	freed := slices.DeleteFunc(store.All(), func(other *v1.Operator) bool {
+		ready := status.Ready(&other.Status)
+		awaitsIt := ready.Reason == v1.ReasonDependencyNotReady && slices.Contains(other.Spec.DependsOn, r.ready)
+		return other.Status.Chart == nil || other.Name == r.ready || (!awaitsIt && !r.mends(ready.Reason, ready.Message))
+	})
+	slices.SortFunc(freed, func(a, b *v1.Operator) int { return cmp.Compare(a.Name, b.Name) })
+	for _, other := range freed {
+		if other.DeletionTimestamp == nil {
+			upgrading = append(upgrading, other)
+		} else {
+			deleting = append(deleting, other)
+		}
+	}
+	return upgrading, deleting
+}
+
+// planFreed plans the held upgrades that a remedy sets going, unless the session has planned their Operators already.
+func (s *Session) planFreed(ctx context.Context, r remedy, planned func(name string, result *plan.Plan, err error)) {
+	upgrading, _ := r.frees(s.Operators)
+	for _, held := range upgrading {
+		if s.applied[held.Name] != nil {
+			continue
+		}
+		result, err := s.plan(ctx, held, Options{earlier: additions{crds: r.crds}})
+		remains := func(refusal plan.Refusal) bool { return !r.mends(refusal.Reason, refusal.Message) }
+		if _, failsToo := errors.AsType[*causeError](err); !failsToo && (err != nil || !slices.ContainsFunc(result.Refusals, remains)) {
+			planned(held.Name, result, err)
+		}
+	}
+}
+
+// includeFreed adds the impact of the held upgrades that a remedy sets going.
+func (s *Session) includeFreed(ctx context.Context, impact *plan.Impact, r remedy) (warnings []string) {
+	s.planFreed(ctx, r, func(name string, result *plan.Plan, err error) {
+		warnings = append(warnings, include(impact, name, result, err)...)
+	})
+	return warnings
+}
+
+// freedByFiles returns the plans of the held upgrades that destroy data once the change's plain manifests have been applied.
+func (s *Session) freedByFiles(ctx context.Context, manifests []Manifest) (plans []*plan.Plan) {
+	s.planFreed(ctx, remedy{objects: sets.KeySet(s.files), crds: additionsIn(manifests).crds}, func(name string, result *plan.Plan, err error) {
+		if err != nil {
+			result = &plan.Plan{Operator: name}
+			result.Warnings = include(&result.Impact, name, nil, err)
+		}
+		result.Refusals, result.AtRisk, result.AtRiskCount = nil, nil, 0
+		if result.DataDestroyed = union(nil, result.DataDestroyed, "if the files mend what holds up this upgrade"); len(result.DataDestroyed)+len(result.Unplanned) > 0 {
+			plans = append(plans, result)
+		}
+	})
+	return plans
+}
