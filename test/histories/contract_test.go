@@ -3,6 +3,7 @@ package histories
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -336,12 +337,18 @@ func (r *ruling) keepsOwning(o operator, live *object) bool {
 	return has && !p.optional && live.names(o.object)
 }
 
-// isBroughtAbout says whether an upgrade of the Operator can only be the step's doing: it is new, it was ready, or it inherits.
-// Any other had been waiting, and goes on with no preview of its own.
+// isBroughtAbout says whether an upgrade of the Operator can only be the step's doing: it is new, it was ready, it inherits,
+// or it had a conflict with an Operator that the step changes. Any other goes on with no preview of its own.
 func (r *ruling) isBroughtAbout(o operator) bool {
 	earlier := r.before.byUID(o.GetUID())
-	return earlier == nil || asOperator(earlier).isReady() || slices.ContainsFunc(r.before.operators(), func(holder operator) bool {
-		return holder.release == o.release && holder.isReady() && slices.Contains(r.deleted, holder.ref)
+	if earlier == nil || asOperator(earlier).isReady() {
+		return true
+	}
+	_, reason, message := asOperator(earlier).condition(v1.ConditionReady)
+	return slices.ContainsFunc(r.before.operators(), func(holder operator) bool {
+		deleted := slices.Contains(r.deleted, holder.ref)
+		wasInTheWay := reason == v1.ReasonOwnershipConflict && asOperator(earlier).status.Chart != nil && strings.Contains(message, "belongs to Operator "+holder.GetName()+".")
+		return holder.isReady() && ((holder.release == o.release && deleted) || (wasInTheWay && (deleted || holder.name == r.applied)))
 	})
 }
 

@@ -74,6 +74,7 @@ var sceneMakers = []maker[history]{
 	{1, (*generator).reboundVolume},
 	{1, (*generator).jointlyOwned},
 	{2, (*generator).droppedAtLaterStep},
+	{2, (*generator).heldByConflict},
 
 	{7, (*generator).wentBack},
 	{7, (*generator).halted},

@@ -64,3 +64,21 @@ func (g *generator) jointlyOwned(s *sketch) (history, bool) {
 		provision{first.ref, []part{data}}, own{second.ref, data.ref}, g.deleting(metav1.DeletePropagationBackground, loners...),
 	}, true
 }
+
+// heldByConflict has an upgrade that drops an instance wait for another Operator's ConfigMap, which then goes.
+func (g *generator) heldByConflict(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	holder, held := g.loner(s), g.loner(s)
+	wanted, own := configMap(s.namespace, g.name("wanted")), instance(kind, s.namespace, g.name("own"))
+	acts := history{
+		apply{edit: edit{operator: holder.identity, add: []part{wanted}}}, apply{edit: edit{operator: held.identity, add: []part{own}}},
+		apply{edit: edit{operator: held.identity, add: []part{wanted}, drop: []ref{own.ref}}},
+	}
+	if g.percent(50) {
+		acts = append(acts, apply{edit: edit{operator: holder.identity, drop: []ref{wanted.ref}}})
+	}
+	return append(acts, g.deleting(metav1.DeletePropagationBackground, holder), g.deleting(metav1.DeletePropagationBackground, held)), true
+}

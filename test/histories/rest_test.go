@@ -92,8 +92,13 @@ func (r *run) wake(chosen func(operator) bool) (err error) {
 }
 
 func (r *run) awaitStandstill(deadline time.Time) error {
-	motion, lookedAt := errChanging, time.Time{}
+	motion, lookedAt, toldAt := errChanging, time.Time{}, time.Now()
 	for ; time.Now().Before(deadline); time.Sleep(pollInterval) {
+		// A step that only a timer brings to rest passes, and would otherwise go unnoticed.
+		if time.Since(toldAt) > time.Minute {
+			r.T.Logf("%s has waited for a minute: %v", r.ID, motion)
+			toldAt = time.Now()
+		}
 		if err := r.rig.manager.running(); err != nil {
 			return err
 		}
@@ -197,5 +202,7 @@ func (s snapshot) hasItsClaims(statefulSet *object) bool {
 
 func (s snapshot) isBinding(claim *object) bool {
 	volume := s.find(ref{kind: kindVolume, name: claim.field("spec", "volumeName")})
-	return volume != nil && !volume.ending() && volume.field("spec", "claimRef", "uid") == "" && claim.field("status", "phase") == "Pending"
+	// Pending is the default, which etcd does not store.
+	isPending := cmp.Or(claim.field("status", "phase"), "Pending") == "Pending"
+	return volume != nil && !volume.ending() && volume.field("spec", "claimRef", "uid") == "" && isPending
 }
