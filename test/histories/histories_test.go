@@ -4,21 +4,29 @@ package histories
 
 import (
 	"flag"
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"k8s.io/client-go/util/workqueue"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 )
 
-// wholeRun is the number of histories from which all that they are meant to reach must come up.
-const wholeRun = 300
+const (
+	// wholeRun is the number of histories from which all that they are meant to reach must come up.
+	wholeRun = 300
+	// batchSize is how many histories one cluster gets. Each leaves Namespaces behind, which every later search has to list.
+	batchSize = 25
+)
 
 var (
 	onlySeed   = flag.Uint64("seed", 0, "the seed of the one history to play")
 	histories  = flag.Uint64("histories", wholeRun, "how many histories to play")
 	firstSeed  = flag.Uint64("first-seed", 1, "the seed of the first of them")
+	clusters   = flag.Int("clusters", 4, "how many clusters run at a time")
 	shrinkTime = flag.Duration("shrink", 5*time.Minute, "how long failures are shrunk")
 )
 
@@ -30,7 +38,7 @@ func TestHistories(t *testing.T) {
 			seeds = append(seeds, *firstSeed+i)
 		}
 	}
-	sum := newRig(t).playSeeds(seeds, *shrinkTime)
+	sum := playInBatches(t, seeds)
 	if len(seeds) < wholeRun || t.Failed() {
 		return
 	}
@@ -45,4 +53,19 @@ func TestHistories(t *testing.T) {
 		assert.NotZero(t, sum.rests[reason], "no Operator came to rest with %s", reason)
 		assert.Greater(t, sum.rests[v1.ReasonDeployed], sum.rests[reason], "more Operators came to rest with %s than ready", reason)
 	}
+}
+
+func playInBatches(t *testing.T, seeds []uint64) tally {
+	t.Helper()
+	batches := slices.Collect(slices.Chunk(seeds, batchSize))
+	sums := make([]tally, len(batches))
+	workqueue.ParallelizeUntil(t.Context(), *clusters, len(batches), func(i int) {
+		t.Run(fmt.Sprint("from ", batches[i][0]), func(t *testing.T) { sums[i] = newRig(t).playSeeds(batches[i], *shrinkTime) })
+	})
+	total := newTally()
+	for _, sum := range sums {
+		total.add(sum)
+	}
+	t.Logf("%d histories\n%s", len(seeds), total)
+	return total
 }

@@ -10,42 +10,38 @@ import (
 	"time"
 )
 
-const progressEvery = 20
-
 // tally sums up the histories of a test.
 type tally struct{ acts, destroyed, rests map[string]int }
+
+func newTally() tally { return tally{map[string]int{}, map[string]int{}, map[string]int{}} }
 
 // playSeeds plays the history of each seed. Of those that break the same rule, it shrinks the shortest.
 func (g *rig) playSeeds(seeds []uint64, shrinkTime time.Duration) tally {
 	started := time.Now()
 	outcomes := make([]outcome, len(seeds))
 	var runs sync.WaitGroup
-	var begun, ended atomic.Int64
+	var begun atomic.Int64
 	for range cap(g.slots) {
 		runs.Go(func() {
 			for i := int(begun.Add(1)) - 1; i < len(seeds); i = int(begun.Add(1)) - 1 {
 				if outcomes[i] = g.play(generate(seeds[i])); outcomes[i].err != nil {
 					g.t.Errorf("seed %d fails:\n%s", seeds[i], outcomes[i])
 				}
-				if count := ended.Add(1); count%progressEvery == 0 {
-					g.t.Logf("%d histories have ended after %s", count, time.Since(started).Round(time.Second))
-				}
 			}
 		})
 	}
 	runs.Wait()
 
-	sum := tally{map[string]int{}, map[string]int{}, map[string]int{}}
+	sum := newTally()
 	failed, acts := map[rule][]int{}, 0
 	for i, o := range outcomes {
-		sum.add(o)
+		sum.add(tallyOf(o))
 		acts += len(o.played)
 		if o.err != nil {
 			failed[o.broken()] = append(failed[o.broken()], i)
 		}
 	}
-	g.t.Logf("%d histories in %s, with %d acts and %d restarts of the manager\nacts: %v\nnamed and destroyed: %v\nat rest: %v",
-		len(seeds), time.Since(started).Round(time.Second), acts, g.manager.restarts, sum.acts, sum.destroyed, sum.rests)
+	g.t.Logf("%d histories in %s, with %d acts and %d restarts of the manager", len(seeds), time.Since(started).Round(time.Second), acts, g.manager.restarts)
 
 	deadline := time.Now().Add(shrinkTime)
 	for _, broken := range slices.Sorted(maps.Keys(failed)) {
@@ -66,14 +62,25 @@ func (g *rig) report(seed uint64, failed outcome, alike int, deadline time.Time)
 		seed, alike, len(failed.played), len(shrunk.played), shrunk, shrunk.log)
 }
 
-func (sum tally) add(o outcome) {
+func tallyOf(o outcome) tally {
+	sum := tally{map[string]int{}, o.destroyed, o.rests}
 	for _, a := range o.played {
 		sum.acts[strings.TrimPrefix(fmt.Sprintf("%T", a), "histories.")]++
 	}
-	for kind, count := range o.destroyed {
-		sum.destroyed[kind] += count
+	return sum
+}
+
+func (sum tally) add(more tally) {
+	add := func(to, from map[string]int) {
+		for key, count := range from {
+			to[key] += count
+		}
 	}
-	for reason, count := range o.rests {
-		sum.rests[reason] += count
-	}
+	add(sum.acts, more.acts)
+	add(sum.destroyed, more.destroyed)
+	add(sum.rests, more.rests)
+}
+
+func (sum tally) String() string {
+	return fmt.Sprintf("acts: %v\nnamed and destroyed: %v\nat rest: %v", sum.acts, sum.destroyed, sum.rests)
 }

@@ -26,13 +26,13 @@ import (
 
 var (
 	programs = flag.String("programs", "", "a folder with other builds of operator-manager and kubectl-operators")
-	atOnce   = flag.Int("at-once", 20, "how many histories are played at a time")
+	atOnce   = flag.Int("at-once", 4, "how many histories are played at a time in one cluster")
 )
 
 // rareCollections has a Go program spend memory to save time.
 const rareCollections = "GOGC=400"
 
-// rig is one cluster and one manager, which all histories share.
+// rig is one cluster and one manager, which a batch of histories shares.
 type rig struct {
 	t          *testing.T
 	env        *h.Env
