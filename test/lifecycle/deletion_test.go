@@ -73,6 +73,29 @@ func TestDeleteFinalizesInstancesWhileTheOperatorRuns(t *testing.T) {
 	}
 }
 
+// These hooks finish at once, so they create their objects in the same reconcile that found them missing.
+func TestObjectsOfPostDeleteHooksGoWithTheOperator(t *testing.T) {
+	t.Parallel()
+	for _, policy := range []v1.DeletionPolicy{v1.DeletionDelete, v1.DeletionProtect, v1.DeletionKeepResources} {
+		t.Run(string(policy), func(t *testing.T) {
+			c := env.Parallel(t)
+			hook := h.Hook("post-delete", 0, "")
+			c.Apply(h.Gadget.CRD(""))
+			operator := c.Install(h.Templates(h.ConfigMap("plain", "1"), h.ConfigMap("after", "1", hook), h.Gadget.Instance("last", "", hook),
+				h.Object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "name: $ID, "+hook),
+				h.ConfigMap("kept", "1", "annotations: {helm.sh/hook: post-delete, helm.sh/resource-policy: keep}")), "deletionPolicy: "+string(policy))
+			operator.Delete()
+			c.Absent("ConfigMap $ID/after", "ValidatingWebhookConfiguration $ID")
+			assertDisowned(c, "ConfigMap $ID/kept")
+			if policy == v1.DeletionDelete {
+				c.Absent(h.Gadget.Ref("$ID/last"))
+			} else {
+				assertDisowned(c, h.Gadget.Ref("$ID/last"))
+			}
+		})
+	}
+}
+
 func TestBlockedDeletionSaysWhyAndCanBeUndone(t *testing.T) {
 	c := env.Parallel(t)
 	operator := c.Install(fullChart)

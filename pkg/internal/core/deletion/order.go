@@ -24,7 +24,7 @@ type Order struct {
 	Workloads     manifest.Inventory
 	Rest          manifest.Inventory
 	// Hooks are objects that hooks left behind. The post-delete hooks may still need them, so they are looked up and deleted late.
-	// Aggregated ClusterRoles are in this group too, for their second deletion.
+	// Aggregated ClusterRoles, and hooks that are in an earlier group, are in this one too, for their second deletion.
 	Hooks manifest.Inventory
 	// Volumes are PersistentVolumes and their claims. They are deleted after every pod that may mount them, including hook pods.
 	Volumes    manifest.Inventory
@@ -38,8 +38,8 @@ func NewOrder(inventory manifest.Inventory, custom func(schema.GroupKind) bool) 
 	for _, item := range slices.Backward(inventory) {
 		group := order.groupOf(item, custom(item.GroupKind()))
 		*group = append(*group, item)
-		if item.Aggregated {
-			// The aggregation controller may recreate the role, so it is deleted a second time.
+		// The aggregation controller may recreate a role, and a post-delete hook creates its object after these groups have gone.
+		if item.Aggregated || (item.Hook && (group == &order.CustomResources || group == &order.Registrations)) {
 			order.Hooks = append(order.Hooks, item)
 		}
 	}

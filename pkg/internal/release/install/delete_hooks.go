@@ -12,12 +12,13 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/store/record"
 )
 
-// RunDeleteHooks runs the delete hooks of PhasePreHooks or PhasePostHooks. inventory is every object that the deletion knows of.
+// RunDeleteHooks runs the delete hooks of PhasePreHooks or PhasePostHooks, and reports whether this call finished that phase.
+// inventory is every object that the deletion knows of.
 // The record is marked as uninstalling only if there are hooks, since no other step has progress to save.
-func (r *Release) RunDeleteHooks(ctx context.Context, phase checkpoint.Phase, inventory manifest.Inventory) error {
+func (r *Release) RunDeleteHooks(ctx context.Context, phase checkpoint.Phase, inventory manifest.Inventory) (finished bool, err error) {
 	a, err := r.deleteAttempt(ctx, inventory)
-	if a == nil {
-		return err
+	if a == nil || a.progress.Phase != phase {
+		return false, err
 	}
 	event, after := record.HookEvents(v1.ActionDelete)
 	next := checkpoint.PhasePostHooks
@@ -27,12 +28,12 @@ func (r *Release) RunDeleteHooks(ctx context.Context, phase checkpoint.Phase, in
 	err = a.phase(ctx, phase, next, func() error { return a.runHooks(ctx, event, next) })()
 	c := cause.From(err)
 	if c == nil || !c.Class().Failed() {
-		return err
+		return err == nil, err
 	}
 	if err := a.rewindHooks(ctx, phase); err != nil {
-		return err
+		return false, err
 	}
-	return cause.New(v1.ReasonHookFailed, "%v. To finish the deletion without hooks, set disableHooks: true.", c)
+	return false, cause.New(v1.ReasonHookFailed, "%v. To finish the deletion without hooks, set disableHooks: true.", c)
 }
 
 // rewindHooks resets the progress, so that the hooks of a phase run again from the first.

@@ -108,13 +108,9 @@ func (u *Uninstall) DeletesCRDs() bool {
 	return slices.ContainsFunc(u.order.CRDs, func(item manifest.Item) bool { return u.willDelete(item.Ref) })
 }
 
-// reviewAgain repeats the review before volumes, CRDs and Namespaces are deleted, because uninstalling the rest may have taken long.
-func (u *Uninstall) reviewAgain(ctx context.Context) error {
-	if !slices.ContainsFunc(slices.Concat(u.order.Volumes, u.order.CRDs, u.order.Namespaces), func(item manifest.Item) bool { return u.willDelete(item.Ref) }) {
-		return nil
-	}
-	u.shallow = true
-	return u.reviewFully(ctx)
+// deletesData reports whether the current review would delete a claim, a volume, a CRD or a Namespace.
+func (u *Uninstall) deletesData() bool {
+	return slices.ContainsFunc(slices.Concat(u.order.Volumes, u.order.CRDs, u.order.Namespaces), func(item manifest.Item) bool { return u.willDelete(item.Ref) })
 }
 
 // willDelete reports whether an object has been reviewed and is to be deleted.

@@ -90,7 +90,19 @@ func (u *Uninstall) Prepare(ctx context.Context, policy v1.DeletionPolicy) error
 
 // RunPreDeleteHooks runs the chart's pre-delete hooks, which can block the deletion by failing.
 func (u *Uninstall) RunPreDeleteHooks(ctx context.Context) error {
-	return u.release.RunDeleteHooks(ctx, checkpoint.PhasePreHooks, u.inventory)
+	_, err := u.release.RunDeleteHooks(ctx, checkpoint.PhasePreHooks, u.inventory)
+	return err
+}
+
+// runPostDeleteHooks runs the chart's post-delete hooks, and then repeats the review if it may be out of date: the hooks have
+// created objects that it found missing, or it permits the deletion of data, and uninstalling the rest may have taken long.
+func (u *Uninstall) runPostDeleteHooks(ctx context.Context) error {
+	finished, err := u.release.RunDeleteHooks(ctx, checkpoint.PhasePostHooks, u.inventory)
+	if err != nil || (!finished && !u.deletesData()) {
+		return err
+	}
+	u.shallow = true
+	return u.reviewFully(ctx)
 }
 
 // KeepOperatorRunning restarts an operator that the pre-delete hooks have stopped. Call it while instances still need the operator.
@@ -142,8 +154,7 @@ func (u *Uninstall) Run(ctx context.Context) error {
 		removing("Registrations", u.order.Registrations),
 		removing("Workloads", u.order.Workloads),
 		removing("Objects", u.order.Rest),
-		func() error { return u.release.RunDeleteHooks(ctx, checkpoint.PhasePostHooks, u.inventory) },
-		func() error { return u.reviewAgain(ctx) },
+		func() error { return u.runPostDeleteHooks(ctx) },
 		removing("HookObjects", u.order.Hooks),
 		removing("Volumes", u.order.Volumes),
 		func() error { return u.handOverCRDs(ctx) },
