@@ -93,7 +93,7 @@ func (f *referee) observe(c ledger.Change, all ledger.Objects) {
 		}
 	}
 	f.last[c.Name] = c.Object
-	if c.Created && len(objects{c.Name: c.Object}.ours()) > 0 {
+	if c.Created && len(objects{c.Name: c.Object}.ours()) > 0 && !objects(all).isRestoredMarker(c.Name) {
 		f.made[c.Name]++
 	}
 	if c.Ends() && f.kept.Has(c.Name) {

@@ -49,6 +49,14 @@ func (all objects) operator(name string) *v1.Operator {
 	return asOperator(object)
 }
 
+// isRestoredMarker is whether the name is that of the marker of an Operator that is being deleted. A deletion that a fault holds up
+// after it has removed the marker rightly creates it again.
+func (all objects) isRestoredMarker(name string) bool {
+	owner, isMarker := strings.CutPrefix(name, "ClusterRole "+v1.Group+":marker:")
+	operator := all.operator(owner)
+	return isMarker && operator != nil && operator.DeletionTimestamp != nil
+}
+
 func asOperator(object *unstructured.Unstructured) *v1.Operator {
 	operator := &v1.Operator{}
 	_ = json.Unmarshal([]byte(encode(object.Object)), operator) // The API server has checked it against the schema.
