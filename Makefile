@@ -92,10 +92,11 @@ soak: ## Check that churn leaks nothing, for DURATION (30m)
 FUZZ_TIME ?= 10m
 FUZZ_PACKAGES ?= ./pkg/...
 
+# By default Go shrinks each new input for up to a minute, which can take most of the time.
 fuzz: ## Fuzz each parser in FUZZ_PACKAGES for FUZZ_TIME (10m), one after the other
 	@set -e; for package in $$(go list $(FUZZ_PACKAGES)); do \
 	  for target in $$(go test -list '^Fuzz' $$package | grep '^Fuzz'); do \
-	    echo "$$package $$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) $(TEST_FLAGS) $$package; \
+	    echo "$$package $$target"; go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 200x $(TEST_FLAGS) $$package; \
 	  done; \
 	done
 
