@@ -123,3 +123,20 @@ func TestSharerThatKeepsItsInstancesSparesACRDThatTheWriterHasDropped(t *testing
 	c.AwaitGone(writer.Ref())
 	c.Present(db.Ref("$ID/users"))
 }
+
+// The rendered Operator's records still list the CRD that it installed, but its policy no longer protects the kind.
+func TestOperatorThatHasDroppedACRDDoesNotSpareIt(t *testing.T) {
+	c := env.Parallel(t)
+	parent := c.Install(renders(c, "$ID-child", h.Templates(db.CRD("")), "deletionPolicy: KeepResources"))
+	child := c.Operator("$ID-child")
+	child.AwaitReady()
+	dropped := renders(c, "$ID-child", h.Templates(settings), "deletionPolicy: KeepResources")
+	parent.Use(dropped).AwaitRevision(2)
+	child.AwaitRevision(2)
+	parent.Use(dropped.With(db.CRD(""))).AwaitRevision(3)
+	c.Apply(db.Instance("users", "", inID))
+
+	assertDestroys(c, parent, db.CRDRef(), "Db $ID/users", "Operator $ID-child")
+	parent.Delete()
+	c.Absent(db.CRDRef())
+}

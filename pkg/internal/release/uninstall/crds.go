@@ -181,7 +181,7 @@ func (u *Uninstall) markSpared(ctx context.Context, name string) error {
 		return nil
 	}
 	live, err := u.applier.AsManager.Get(ctx, crd.Ref(name))
-	if live == nil || ownership.HolderOf(live).Operator == "" {
+	if live == nil || ownership.HolderOf(live).Operator == "" || !u.protects(live) {
 		return kube.CauseOf(err, v1.ReasonDeletionBlocked, "read", crd.Ref(name))
 	}
 	others := u.applier.Operators.Using(crd.Ref(name))
@@ -201,6 +201,15 @@ func (u *Uninstall) markSpared(ctx context.Context, name string) error {
 		_, err = u.applier.AsManager.Patch(ctx, crd.Ref(name), patch.Encode())
 	}
 	return kube.CauseOf(err, v1.ReasonDeletionBlocked, "annotate", crd.Ref(name))
+}
+
+// protects reports whether the Operator stands in the way of a CRD's deletion by another. It does not if its chart has dropped
+// the CRD and the kind's instances, and another Operator has become the writer.
+func (u *Uninstall) protects(live *metav1.PartialObjectMetadata) bool {
+	self := u.applier.Operator.Name
+	return ownership.HolderOf(live).Operator == self || u.operated.Has(live.Name) ||
+		slices.ContainsFunc(u.applier.Operators.OfKind(live.Name), func(user *v1.Operator) bool { return user.Name == self }) ||
+		slices.ContainsFunc(u.order.CustomResources, func(item manifest.Item) bool { return u.applier.Cluster.APIs.CRDOf(item.GroupKind()) == live.Name })
 }
 
 // transferCRD makes another Operator whose chart contains a shared CRD its writer.
