@@ -63,10 +63,10 @@ func (r *ruling) checkNamed() *breach {
 	}), "these went unnamed")
 }
 
-// uninstalled gives the Operators whose release went in the step, as they were before it.
+// uninstalled gives the Operators whose release went in the step, as they were before it. An heir may arrive during the step.
 func (r *ruling) uninstalled() (operators []operator) {
 	for _, o := range r.before.operators() {
-		heirs := slices.ContainsFunc(r.before.operators(), func(other operator) bool { return other.release == o.release && other.ref != o.ref })
+		heirs := slices.ContainsFunc(r.latest.operators(), func(other operator) bool { return other.release == o.release && other.ref != o.ref })
 		if r.isUninstalled(o.release) && !heirs {
 			operators = append(operators, o)
 		}
