@@ -139,3 +139,38 @@ func TestPruneNamesWhatAnOperatorDropsWhenItsValuesGoFirst(t *testing.T) {
 	reader.AwaitReady()
 	assertPruneDestroys(c, []*h.Operator{supplier, reader}, func(*h.Operator) { reader.AwaitRevision(2) }, "Db $ID/optional")
 }
+
+func TestPruneNamesWhatGoesOnceASharerHasGone(t *testing.T) {
+	t.Parallel()
+	withCRD, lost := h.Templates(db.CRD("")), []string{db.CRDRef(), "Db $ID/users"}
+	sharer := func(c *h.Case, chart h.Chart, policy string) *h.Operator {
+		operator := c.Create("$ID-sharer", c.Serve(chart), "deletionPolicy: "+policy)
+		operator.AwaitReady()
+		return operator
+	}
+	for name, prepare := range map[string]func(*h.Case) (first, second *h.Operator){
+		"that wrote the CRD": func(c *h.Case) (first, second *h.Operator) {
+			return sharer(c, withCRD, "KeepResources"), c.Install(withCRD)
+		},
+		"that wrote the CRD and dropped it": func(c *h.Case) (first, second *h.Operator) {
+			first, second = sharer(c, withCRD, "KeepResources"), c.Install(withCRD)
+			first.Use(h.Templates(settings)).AwaitRevision(2)
+			return first, second
+		},
+		"that asks for the same release": func(c *h.Case) (first, second *h.Operator) {
+			second = c.Install(withCRD, "adopt: true")
+			return successor(c, "$ID-sharer", withCRD, "deletionPolicy: KeepResources"), second
+		},
+		"that has a kept instance of another kind": func(c *h.Case) (first, second *h.Operator) {
+			second = c.Install(withCRD)
+			return sharer(c, withCRD.With(backup.CRD(""), backup.Instance("last", "", h.Keep)), "Delete"), second
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := env.Parallel(t)
+			first, second := prepare(c)
+			c.Apply(db.Instance("users", "", inID))
+			assertPruneDestroys(c, []*h.Operator{first, second}, ready, lost...)
+		})
+	}
+}

@@ -140,3 +140,19 @@ func TestOperatorThatHasDroppedACRDDoesNotSpareIt(t *testing.T) {
 	parent.Delete()
 	c.Absent(db.CRDRef())
 }
+
+func TestSharerWithoutAReleaseSparesACRD(t *testing.T) {
+	c := env.Parallel(t)
+	withCRD := h.Templates(db.CRD(""))
+	writer := c.Install(withCRD)
+	sharer := c.Create("$ID-sharer", c.Serve(withCRD), "deletionPolicy: KeepResources", "dependsOn: [$ID]", "approval: Manual")
+	sharer.Await(v1.StatePending, v1.ReasonAwaitingApproval)
+	c.Apply(db.Instance("users", "", inID))
+	c.Delete(writer.Ref())
+	writer.Await(v1.StateDeleting, v1.ReasonDeletionBlocked, "still depends")
+
+	assertDestroys(c, sharer)
+	sharer.Delete()
+	c.AwaitGone(writer.Ref())
+	c.Present(db.Ref("$ID/users"))
+}

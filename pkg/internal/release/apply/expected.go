@@ -32,6 +32,8 @@ type ExpectedChanges struct {
 	// CRDs and Namespaces are those that the change brings.
 	CRDs       []crd.Definition
 	Namespaces sets.Set[string]
+	// GoneSharers are Operators that have been deleted, and have handed their CRDs to the remaining users.
+	GoneSharers sets.Set[string]
 	// Releases are the releases that are inherited or upgraded, by ownership.Owner.ReleaseRef.
 	Releases map[manifest.Ref]ExpectedRelease
 }

@@ -50,6 +50,9 @@ func (s *Session) Deletions(ctx context.Context, operators ...*v1.Operator) ([]*
 	if err := set.includeLateDeletions(ctx); err != nil {
 		return nil, err
 	}
+	if err := set.includeAfterSharers(ctx); err != nil {
+		return nil, err
+	}
 	deletions := make([]*plan.Deletion, len(operators))
 	for i, operator := range operators {
 		deletions[i] = set.combined(operator.Name)

@@ -85,6 +85,10 @@ func (s *Session) includeWorstOrder(ctx context.Context, applied, toDelete []*v1
 	includeWorst := func(expected apply.ExpectedChanges, reason string) error {
 		later := *s
 		later.settings.expected = expected
+		later.settings.expected.GoneSharers = sets.New[string]()
+		for _, operator := range keeping {
+			later.settings.expected.GoneSharers.Insert(operator.Name)
+		}
 		worst, err := later.reopenWith(ctx, atWorst)
 		if err != nil {
 			return err

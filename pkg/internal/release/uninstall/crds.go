@@ -116,10 +116,12 @@ func (u *Uninstall) isSpared(c leavingCRD) bool {
 	return named.HasAny(string(u.applier.Operator.UID), string(c.writer))
 }
 
-// writerIsBeingDeleted reports whether the object is a CRD written by another Operator that is being deleted with the policy Delete.
+// writerIsBeingDeleted reports whether the object is a CRD written by another Operator that is being deleted with the policy Delete,
+// or by one that a preview expects to have handed it over.
 func (u *Uninstall) writerIsBeingDeleted(live metav1.Object) bool {
+	writer := ownership.HolderOf(live).Operator
 	return slices.ContainsFunc(u.crds, func(c leavingCRD) bool {
-		return c.live.UID == live.GetUID() && slices.Contains(c.leaving, ownership.HolderOf(live).Operator)
+		return c.live.UID == live.GetUID() && (slices.Contains(c.leaving, writer) || u.applier.Expected.GoneSharers.Has(writer))
 	})
 }
 
@@ -170,7 +172,9 @@ func (u *Uninstall) copyKeepToSharedCRDs(ctx context.Context) error {
 func (u *Uninstall) handOverCRDs(ctx context.Context) error {
 	return steps.InOrder(
 		func() error { return u.copyKeepToSharedCRDs(ctx) },
-		func() error { return steps.Each(u.Kinds(), func(name string) error { return u.markSpared(ctx, name) }) },
+		func() error {
+			return steps.Each(sets.List(u.kindsInUse().Insert(u.Kinds()...)), func(name string) error { return u.markSpared(ctx, name) })
+		},
 		func() error { return steps.Each(u.crds, func(c leavingCRD) error { return u.transferCRD(ctx, c) }) },
 	)
 }
@@ -203,12 +207,16 @@ func (u *Uninstall) markSpared(ctx context.Context, name string) error {
 	return kube.CauseOf(err, v1.ReasonDeletionBlocked, "annotate", crd.Ref(name))
 }
 
+// kindsInUse returns the kinds whose CRDs other Operators leave for this one's sake, even if it has no release.
+func (u *Uninstall) kindsInUse() sets.Set[string] {
+	status := &u.applier.Operator.Status
+	return u.operated.Clone().Insert(slices.Concat(status.CustomResourceDefinitions, status.OperatedKinds, status.ExpectedKinds)...)
+}
+
 // protects reports whether the Operator stands in the way of a CRD's deletion by another. It does not if its chart has dropped
 // the CRD and the kind's instances, and another Operator has become the writer.
 func (u *Uninstall) protects(live *metav1.PartialObjectMetadata) bool {
-	self := u.applier.Operator.Name
-	return ownership.HolderOf(live).Operator == self || u.operated.Has(live.Name) ||
-		slices.ContainsFunc(u.applier.Operators.OfKind(live.Name), func(user *v1.Operator) bool { return user.Name == self }) ||
+	return ownership.HolderOf(live).Operator == u.applier.Operator.Name || u.kindsInUse().Has(live.Name) ||
 		slices.ContainsFunc(u.order.CustomResources, func(item manifest.Item) bool { return u.applier.Cluster.APIs.CRDOf(item.GroupKind()) == live.Name })
 }
 
