@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -123,6 +124,18 @@ func staysBack(t transition) error {
 	default:
 		return nil
 	}
+}
+
+// dropsReasonWithHold is that the status does not say RolledBack once it shows that the hold has ended.
+func dropsReasonWithHold(t transition) error {
+	if t.Object.GetKind() != "Operator" {
+		return nil
+	}
+	status := asOperator(t.Object).Status
+	if ready := meta.FindStatusCondition(status.Conditions, v1.ConditionReady); status.Rollback == nil && ready != nil && ready.Reason == v1.ReasonRolledBack {
+		return fmt.Errorf("the hold of %s has ended, and it still says: %s", t.Name, ready.Message)
+	}
+	return nil
 }
 
 // namesCommit promises that the status gives each chart version with the commit that brought it.

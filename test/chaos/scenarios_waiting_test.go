@@ -93,7 +93,7 @@ var goingOn = &scenario{
 		r.awaitOperator("$ID", heldBack)
 	},
 	act: func(r *run) {
-		r.referee.expect(climbs(firstVersion, "2.0.0"))
+		r.referee.expect(climbs(firstVersion, "2.0.0"), dropsReasonWithHold)
 		r.annotate(v1.RetryAnnotation, "go-on")
 	},
 	done: upgrade.done, keeps: upgrade.keeps, leaves: upgrade.leaves,

@@ -49,9 +49,13 @@ func (p *pass) saveOutcome(ctx context.Context, observed *observation, step life
 	if waits || (!observed.newOutcome && !observed.mustSave) {
 		return nil
 	}
-	if observed.mustSave && p.status.Rollback != nil && !observed.Suspended && !observed.Current {
-		// Whoever sees that the request has been handled must not take the state from before it for the result.
+	// Whoever sees that the request has been handled must not take the state from before it for the result.
+	switch {
+	case !observed.mustSave || observed.Suspended || observed.Current:
+	case p.status.Rollback != nil:
 		p.status.Set(v1.ReasonProgressing, "Waiting for the rollback to begin.")
+	case p.operator.Status.Rollback != nil:
+		p.status.Set(v1.ReasonProgressing, "The hold of the rollback has ended. Waiting for the upgrade to begin.")
 	}
 	return p.writeStatus(ctx)
 }
