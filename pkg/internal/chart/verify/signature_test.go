@@ -49,7 +49,8 @@ func FuzzProvenance(f *testing.F) {
 	require.NoError(f, ring.Verify([]byte(strings.ReplaceAll(good, "\n", "\r\n")), "", signedDigest))
 
 	unsigned := "\n...\nfiles:\n  a.tgz: " + otherDigest + "\n"
-	for _, seed := range []string{good, strings.Replace(good, signedDigest, otherDigest, 1), unsigned + good, good + unsigned, unsigned} {
+	noText := good[:strings.Index(good, "name: a")] + good[strings.Index(good, "-----BEGIN PGP SIGNATURE"):]
+	for _, seed := range []string{good, strings.Replace(good, signedDigest, otherDigest, 1), unsigned + good, good + unsigned, unsigned, noText} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, provenance []byte) {
