@@ -2,11 +2,13 @@ package data
 
 import (
 	"os"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -82,6 +84,33 @@ func TestWithTheManagerAtStake(t *testing.T) {
 		require.NoError(t, c.StartManager(t.Context()))
 		c.AwaitGone(operator.Ref())
 		c.Present(db.Ref("$ID/users"))
+	})
+
+	// Only the records know that the release had the kind of the kept instance.
+	t.Run("a restart after the records have gone deletes nothing more", func(t *testing.T) {
+		c := own.Case(t)
+		chart := h.Templates(db.CRD("", h.Keep), db.Instance("own", ""))
+		operator := c.Install(chart.With(backup.CRD("")))
+		operator.Use(chart).AwaitRevision(2)
+		var restarted atomic.Bool
+		const finalized = "object.metadata.name == '$ID' && !has(object.metadata.finalizers) && has(object.metadata.deletionTimestamp)"
+		holds := c.ValidatingWebhook("operators", finalized, func(*unstructured.Unstructured) string {
+			if restarted.Load() {
+				return ""
+			}
+			return "not before the restart"
+		})
+		c.Apply(holds.Service, holds.Configuration)
+		c.Apply(backup.Instance("users", "", inID, h.Keep))
+		assertDestroys(c, operator)
+
+		c.Delete(operator.Ref())
+		c.AwaitGone("Secret $ID/sh.helm.release.v1.$ID.v2")
+		c.Manager.Kill()
+		restarted.Store(true)
+		require.NoError(t, c.StartManager(t.Context()))
+		c.AwaitGone(operator.Ref())
+		c.Present(db.Ref("$ID/own"))
 	})
 
 	t.Run("previews know its default policy", func(t *testing.T) {

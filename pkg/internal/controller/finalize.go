@@ -60,10 +60,13 @@ func (p *pass) finalize(ctx context.Context) error {
 // deleteRelease transfers, orphans or uninstalls the release, and returns a message that describes the outcome.
 func (p *pass) deleteRelease(ctx context.Context, policy v1.DeletionPolicy, crdDeleted bool) (outcome string, err error) {
 	u := p.uninstall
+	outcome = fmt.Sprintf("Deleted under the policy %s.", policy)
+	if u.FinishedEarlier() {
+		return outcome, nil
+	}
 	if err := u.DetachData(ctx); err != nil {
 		return "", err
 	}
-	outcome = fmt.Sprintf("Deleted under the policy %s.", policy)
 	prepare := func() error { return u.Prepare(ctx, policy) }
 	switch successor := u.Successor(); {
 	case crdDeleted:
@@ -83,7 +86,7 @@ func (p *pass) deleteRelease(ctx context.Context, policy v1.DeletionPolicy, crdD
 		return outcome, steps.InOrder(prepare, func() error { return u.Orphan(ctx, true) })
 	}
 	p.logDeletion(ctx, "Uninstall", "policy", policy)
-	if err := steps.InOrder(prepare, func() error { return p.awaitTurn(ctx) }, func() error { return u.Run(ctx) }); err != nil {
+	if err := steps.InOrder(prepare, func() error { return p.awaitTurn(ctx) }, func() error { return u.Run(ctx, p.markUninstalled) }); err != nil {
 		return "", err
 	}
 	return strings.TrimSpace(outcome + " " + u.Report()), nil
@@ -116,6 +119,13 @@ func (p *pass) annotateIfOrphaned(ctx context.Context) error {
 		return err
 	}
 	return p.patch(ctx, kube.MetadataPatch{Annotations: map[string]string{deletion.OrphanedAnnotation: string(p.operator.UID)}})
+}
+
+func (p *pass) markUninstalled(ctx context.Context) error {
+	if deletion.IsUninstalled(p.operator) {
+		return nil
+	}
+	return p.patch(ctx, kube.MetadataPatch{Annotations: map[string]string{deletion.UninstalledAnnotation: string(p.operator.UID)}})
 }
 
 // deletionCause changes the reason of a waiting cause to Deleting, or to DeletionBlocked once spec.timeout has passed.

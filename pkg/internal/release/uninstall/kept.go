@@ -94,6 +94,11 @@ func (u *Uninstall) staying() []retention.Entry {
 	})
 }
 
+// leavesData reports whether an object that may hold data stays.
+func (u *Uninstall) leavesData() bool {
+	return slices.ContainsFunc(u.staying(), func(entry retention.Entry) bool { return apply.MayHoldData(entry.GroupKind()) })
+}
+
 // leftWithoutOperator returns the instances that are kept, unless a remaining Operator operates their kind.
 func (u *Uninstall) leftWithoutOperator(review *apply.Review) []*retention.Object {
 	operated := map[string]bool{}

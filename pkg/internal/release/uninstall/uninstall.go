@@ -132,8 +132,15 @@ func (u *Uninstall) Orphan(ctx context.Context, handOver bool) error {
 	)
 }
 
-// Run uninstalls the release once its instances are gone, and returns nil when it has finished.
-func (u *Uninstall) Run(ctx context.Context) error {
+// FinishedEarlier reports whether an earlier process has uninstalled the release and left data. Nothing more may be deleted then,
+// because only the records told why that data stays.
+func (u *Uninstall) FinishedEarlier() bool {
+	return u.inventory == nil && len(u.applier.History()) == 0 && deletion.IsUninstalled(u.applier.Operator)
+}
+
+// Run uninstalls the release once its instances are gone, and returns nil when it has finished. If data stays, it calls
+// markUninstalled before the records go.
+func (u *Uninstall) Run(ctx context.Context, markUninstalled func(context.Context) error) error {
 	phase := func(name string, step func(context.Context) error) func() error {
 		return func() error {
 			u.logPhase(ctx, name)
@@ -159,6 +166,12 @@ func (u *Uninstall) Run(ctx context.Context) error {
 		removing("Volumes", u.order.Volumes),
 		func() error { return u.handOverCRDs(ctx) },
 		removing("CRDs", u.order.CRDs),
+		func() error {
+			if !u.leavesData() {
+				return nil
+			}
+			return markUninstalled(ctx)
+		},
 		func() error { return u.deleteNamespaces(ctx) },
 		phase("Records", u.deleteRecords),
 	)
