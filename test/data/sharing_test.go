@@ -156,3 +156,21 @@ func TestSharerWithoutAReleaseSparesACRD(t *testing.T) {
 	c.AwaitGone(writer.Ref())
 	c.Present(db.Ref("$ID/users"))
 }
+
+// An orphaning deletion waits for nobody, so it ends before the parent has deleted its child.
+func TestSharerSparesACRDFromAnOperatorThatGoesWithItsParent(t *testing.T) {
+	c := env.Parallel(t)
+	withCRD := h.Templates(db.CRD(""))
+	parent := c.Install(renders(c, "$ID-child", withCRD))
+	c.Operator("$ID-child").AwaitReady()
+	sharer := c.Create("$ID-sharer", c.Serve(withCRD), "deletionPolicy: Orphan", "dependsOn: [$ID]")
+	sharer.AwaitReady()
+	c.Apply(db.Instance("users", "", inID))
+	c.Delete(parent.Ref())
+	parent.Await(v1.StateDeleting, v1.ReasonDeletionBlocked, "still depends")
+
+	assertDestroys(c, sharer, "Operator $ID-child")
+	sharer.Delete()
+	c.AwaitGone(parent.Ref())
+	c.Present(db.Ref("$ID/users"))
+}

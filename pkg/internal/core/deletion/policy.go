@@ -40,7 +40,7 @@ func DeletesData(operator *v1.Operator, fallback v1.DeletionPolicy) bool {
 }
 
 // DeletedWithParent reports whether the Operator will be deleted by the ongoing deletion of its parent (the Operator whose chart renders
-// it) or of a more distant ancestor. The result only orders deletions, and never permits one. lookUp returns nil for a missing Operator.
+// it) or of a more distant ancestor. The result never permits a deletion. lookUp returns nil for a missing Operator.
 func DeletedWithParent(operator *v1.Operator, lookUp func(name string) *v1.Operator, fallback v1.DeletionPolicy) bool {
 	for seen := sets.New(operator.Name); !ownership.Kept(operator); seen.Insert(operator.Name) {
 		operator = lookUp(ownership.HolderOf(operator).Operator)
