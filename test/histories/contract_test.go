@@ -310,9 +310,17 @@ func (r *ruling) ruleUpgrade(o operator, members snapshot) {
 		p, has := wanted.find(live.ref)
 		dropped := upgraded && (!has || r.leavesOut(o, p))
 		rolledBack := r.failed.Has(o.release) && r.before.byUID(live.GetUID()) == nil
+		holdsData := r.takesKeptAlong(live) || slices.ContainsFunc(along, func(o *object) bool { return o.isStorage() })
 		switch {
-		case !live.isCustomResource() || r.takesKeptAlong(live) || slices.ContainsFunc(along, func(o *object) bool { return o.isStorage() }):
+		case !live.isCustomResource() || holdsData:
 			r.leave(ruleHoldsData, r.withInstances(snapshot{live})...)
+			if !holdsData && dropped && o.policy() == v1.DeletionDelete && !r.goesBack(o) {
+				// An instance of another's kind may go with a plain object, as a Certificate does with its Ingress.
+				foreign := func(owned *object) bool {
+					return owned.isInstance() && !slices.Contains(r.kinds(o), crdOf(owned.kind))
+				}
+				r.allow(o.name == r.applied, along.where(foreign)...)
+			}
 		case r.goesBack(o):
 			r.leave(ruleRollbackKeeps, live)
 		case !rolledBack && r.standstill(o) != "":

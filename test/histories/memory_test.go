@@ -110,7 +110,7 @@ func (m *memory) scales(by release, object ref) bool {
 func (m *memory) mayDrop(from release, next *chart) bool {
 	return slices.ContainsFunc(slices.Concat(m.given[from], []*chart{next}), func(c *chart) bool {
 		return slices.ContainsFunc(c.parts, func(p part) bool {
-			dropped := !next.has(p.ref) && (p.isStorage() || p.isCustomResource() || p.kind == kindStatefulSet || p.isPlainOwner())
+			dropped := !next.has(p.ref) && (p.isStorage() || p.isCustomResource() || p.kind == kindStatefulSet || p.kind == kindConfigMap || p.isPlainOwner())
 			return dropped || p.optional || p.unlessServed != "" || p.holdsValues() || p.nested != nil
 		})
 	})
