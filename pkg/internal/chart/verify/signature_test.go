@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func FuzzProvenance(f *testing.F) {
 	require.NoError(f, ring.Verify([]byte(strings.ReplaceAll(good, "\n", "\r\n")), "", signedDigest))
 
 	unsigned := "\n...\nfiles:\n  a.tgz: " + otherDigest + "\n"
-	noText := good[:strings.Index(good, "name: a")] + good[strings.Index(good, "-----BEGIN PGP SIGNATURE"):]
+	noText := regexp.MustCompile(`(?s)name: a.*?(-----BEGIN)`).ReplaceAllString(good, "$1")
 	for _, seed := range []string{good, strings.Replace(good, signedDigest, otherDigest, 1), unsigned + good, good + unsigned, unsigned, noText} {
 		f.Add([]byte(seed))
 	}

@@ -65,23 +65,7 @@ func (s *Session) reopenWith(ctx context.Context, applied []*v1.Operator) (*Sess
 // kind is late or one that keeps its instances is already gone. It also adds what is destroyed if the upgrades run first.
 func (s *Session) includeWorstOrder(ctx context.Context, applied, toDelete []*v1.Operator, deletions map[string]*plan.Deletion) error {
 	atWorst, racing := s.withoutGainedKinds(applied)
-	destroyed := sets.New[manifest.Ref]()
-	for _, preview := range deletions {
-		destroyed = destroyed.Union(preview.DataDestroyed.Refs())
-	}
-	destroys := func(operator *v1.Operator) bool {
-		return deletion.Policy(operator, s.settings.DefaultDeletionPolicy) == v1.DeletionDelete
-	}
-	var destroying, keeping []*v1.Operator
-	for _, operator := range toDelete {
-		inherits := func(other *v1.Operator) bool { return destroys(other) && adoptsReleaseOf(other, operator) }
-		if destroys(operator) || slices.ContainsFunc(toDelete, inherits) {
-			destroying = append(destroying, operator)
-		} else if destroyed.HasAll(deletions[operator.Name].Blockers...) {
-			// Protect blocks an Operator's deletion only while an instance remains.
-			keeping = append(keeping, operator)
-		}
-	}
+	destroying, keeping := s.partitionDeletions(toDelete, deletions)
 	includeWorst := func(expected apply.ExpectedChanges, reason string) error {
 		later := *s
 		later.settings.expected = expected
@@ -122,6 +106,27 @@ func (s *Session) includeWorstOrder(ctx context.Context, applied, toDelete []*v1
 		preview.DataDestroyed = union(preview.DataDestroyed, s.addedInstances(preview.DataDestroyed.Refs()), reason)
 	}
 	return err
+}
+
+// partitionDeletions returns the Operators whose deletion may destroy data, and those that may go at once and keep theirs.
+func (s *Session) partitionDeletions(toDelete []*v1.Operator, deletions map[string]*plan.Deletion) (destroying, keeping []*v1.Operator) {
+	destroyed := sets.New[manifest.Ref]()
+	for _, preview := range deletions {
+		destroyed = destroyed.Union(preview.DataDestroyed.Refs())
+	}
+	destroys := func(operator *v1.Operator) bool {
+		return deletion.Policy(operator, s.settings.DefaultDeletionPolicy) == v1.DeletionDelete
+	}
+	for _, operator := range toDelete {
+		inherits := func(other *v1.Operator) bool { return destroys(other) && adoptsReleaseOf(other, operator) }
+		if destroys(operator) || slices.ContainsFunc(toDelete, inherits) {
+			destroying = append(destroying, operator)
+		} else if destroyed.HasAll(deletions[operator.Name].Blockers...) {
+			// Protect blocks an Operator's deletion only while an instance remains.
+			keeping = append(keeping, operator)
+		}
+	}
+	return destroying, keeping
 }
 
 func (s *Session) filesWithoutKeep() sets.Set[manifest.Ref] {
