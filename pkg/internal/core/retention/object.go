@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
@@ -99,11 +100,18 @@ const (
 	ClaimsRetained
 )
 
+// terminates reports whether the object goes without another delete request. The API server deletes a Pod in two steps, and a request
+// that is cut off between them leaves one that has neither a grace period nor a finalizer.
+func terminates(kind schema.GroupKind, live metav1.Object) bool {
+	halfDeleted := kind == manifest.Pod && len(live.GetFinalizers()) == 0 && ptr.Deref(live.GetDeletionGracePeriodSeconds(), 0) == 0
+	return live.GetDeletionTimestamp() != nil && !halfDeleted
+}
+
 // Describe reads the facts from an object's metadata, or from a whole object. crd is empty unless the kind is custom.
 func Describe(kind schema.GroupKind, crd string, live metav1.Object) *Object {
 	o := &Object{
 		Ref: manifest.NewRef(kind, live.GetNamespace(), live.GetName()), UID: live.GetUID(), ResourceVersion: live.GetResourceVersion(),
-		Created: live.GetCreationTimestamp().Time, Finalizers: live.GetFinalizers(), Terminating: live.GetDeletionTimestamp() != nil, CRD: crd, Referenced: ownership.Referenced(live),
+		Created: live.GetCreationTimestamp().Time, Finalizers: live.GetFinalizers(), Terminating: terminates(kind, live), CRD: crd, Referenced: ownership.Referenced(live),
 	}
 	// A Deployment copies its annotations to its ReplicaSets and never removes them, so a keep annotation there may be stale.
 	if ownership.Kept(live) && (kind != manifest.ReplicaSet || metav1.GetControllerOf(live) == nil) {
