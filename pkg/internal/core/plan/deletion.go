@@ -77,6 +77,8 @@ type Deletion struct {
 	// Blockers are the instances, and Dependents the Operators, for which the deletion waits.
 	Blockers   []manifest.Ref `json:"blockers,omitempty"`
 	Dependents []string       `json:"dependents,omitempty"`
+	// KeepsInstances is set if the policy, or an instance that a user has kept, leaves all instances of the Operator's kinds.
+	KeepsInstances bool `json:"-"`
 }
 
 // AsPlan wraps the deletion in a Plan, for a list of plans. chart is the deployed chart, or nil.

@@ -50,7 +50,7 @@ func (d *deletionSet) sharersAhead(operator *v1.Operator) sets.Set[string] {
 		// A member may still be the writer of a CRD that its chart has dropped.
 		shares := kindsOf(sharer).HasAny(kinds.UnsortedList()...) ||
 			slices.ContainsFunc(preview.Stay, func(entry retention.Entry) bool { return entry.GroupKind() == manifest.CRD && kinds.Has(entry.Name) })
-		keepsInstances := preview.Policy != v1.DeletionDelete || len(preview.LeftWithoutOperator) > 0
+		keepsInstances := preview.Policy != v1.DeletionDelete || preview.KeepsInstances
 		// An orphaning deletion does not wait for dependents.
 		waits := len(preview.Blockers) > 0 || (preview.Policy != v1.DeletionOrphan && slices.ContainsFunc(preview.Dependents, goesWithOperator))
 		if shares && keepsInstances && !waits && preview.Successor == "" && !goesWithOperator(name) {

@@ -52,6 +52,7 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	destroyed := u.review.DataDestroyed()
 	preview.DataDestroyed, preview.Cascade = retention.Entries(destroyed), u.review.Cascade()
 	preview.LeftWithoutOperator = retention.Entries(u.leftWithoutOperator(u.review))
+	preview.KeepsInstances = u.review.Decision.KeepsInstances()
 	preview.Stay = u.staying()
 	u.listOwnedByOperator(preview, u.review)
 	preview.Warnings = plan.WarnUnlisted(u.review.UnlistedResources)
