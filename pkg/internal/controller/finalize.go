@@ -111,21 +111,26 @@ func (p *pass) protectWhileWaiting(ctx context.Context) error {
 // annotateIfOrphaned annotates the Operator if its marker shows a deletion with --cascade=orphan. The annotation is needed because
 // the marker is deleted before the Operator.
 func (p *pass) annotateIfOrphaned(ctx context.Context) error {
-	if p.operator.Annotations[deletion.OrphanedAnnotation] == string(p.operator.UID) {
+	if deletion.Annotated(p.operator, deletion.OrphanedAnnotation) {
 		return nil
 	}
 	orphaned, err := p.markers.Orphaned(ctx, p.operator)
 	if err != nil || !orphaned {
 		return err
 	}
-	return p.patch(ctx, kube.MetadataPatch{Annotations: map[string]string{deletion.OrphanedAnnotation: string(p.operator.UID)}})
+	return p.annotate(ctx, deletion.OrphanedAnnotation)
 }
 
 func (p *pass) markUninstalled(ctx context.Context) error {
-	if deletion.IsUninstalled(p.operator) {
+	return p.annotate(ctx, deletion.UninstalledAnnotation)
+}
+
+// annotate sets the annotation to the Operator's UID.
+func (p *pass) annotate(ctx context.Context, annotation string) error {
+	if deletion.Annotated(p.operator, annotation) {
 		return nil
 	}
-	return p.patch(ctx, kube.MetadataPatch{Annotations: map[string]string{deletion.UninstalledAnnotation: string(p.operator.UID)}})
+	return p.patch(ctx, kube.MetadataPatch{Annotations: map[string]string{annotation: string(p.operator.UID)}})
 }
 
 // deletionCause changes the reason of a waiting cause to Deleting, or to DeletionBlocked once spec.timeout has passed.

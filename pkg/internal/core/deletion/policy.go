@@ -23,15 +23,15 @@ const UninstalledAnnotation = v1.Group + "/uninstalled"
 
 // Policy returns the deletion policy that the Operator's metadata or spec asks for, or else the fallback.
 func Policy(operator *v1.Operator, fallback v1.DeletionPolicy) v1.DeletionPolicy {
-	if operator.Annotations[OrphanedAnnotation] == string(operator.UID) || slices.Contains(operator.Finalizers, metav1.FinalizerOrphanDependents) {
+	if Annotated(operator, OrphanedAnnotation) || slices.Contains(operator.Finalizers, metav1.FinalizerOrphanDependents) {
 		return v1.DeletionOrphan
 	}
 	return cmp.Or(operator.Spec.DeletionPolicy, fallback)
 }
 
-// IsUninstalled reports whether the Operator has the UninstalledAnnotation.
-func IsUninstalled(operator *v1.Operator) bool {
-	return operator.Annotations[UninstalledAnnotation] == string(operator.UID)
+// Annotated reports whether the annotation holds the Operator's UID, so that one copied from an earlier Operator does not count.
+func Annotated(operator *v1.Operator, annotation string) bool {
+	return operator.Annotations[annotation] == string(operator.UID)
 }
 
 // DeletesData reports whether the Operator is being deleted with the policy Delete, and so no longer needs its CRDs.

@@ -135,7 +135,7 @@ func (u *Uninstall) Orphan(ctx context.Context, handOver bool) error {
 // FinishedEarlier reports whether an earlier process has uninstalled the release and left data. Nothing more may be deleted then,
 // because only the records told why that data stays.
 func (u *Uninstall) FinishedEarlier() bool {
-	return u.inventory == nil && len(u.applier.History()) == 0 && deletion.IsUninstalled(u.applier.Operator)
+	return u.inventory == nil && len(u.applier.History()) == 0 && deletion.Annotated(u.applier.Operator, deletion.UninstalledAnnotation)
 }
 
 // Run uninstalls the release once its instances are gone, and returns nil when it has finished. If data stays, it calls
