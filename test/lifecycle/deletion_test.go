@@ -96,6 +96,26 @@ func TestObjectsOfPostDeleteHooksGoWithTheOperator(t *testing.T) {
 	}
 }
 
+func TestObjectsOfPostDeleteHooksStayWhileALaterHookRuns(t *testing.T) {
+	c := env.Parallel(t)
+	first := h.Hook("post-delete", 0, "")
+	c.Apply(h.Gadget.CRD(""))
+	operator := c.Install(h.Templates(h.ConfigMap("plain", "1"), h.Gadget.Instance("last", "", first),
+		h.Object("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "name: $ID, "+first),
+		h.Job("later", h.Waiting, h.Hook("post-delete", 1, ""))))
+	needed := []string{h.Gadget.Ref("$ID/last"), "ValidatingWebhookConfiguration $ID"}
+
+	c.Delete(operator.Ref())
+	operator.Await(v1.StateDeleting, v1.ReasonDeleting, "post-delete hook")
+	// The edit causes another reconcile, which begins with the deletion's earlier steps.
+	operator.Edit("timeout: 7m").Await(v1.StateDeleting, v1.ReasonDeleting, "post-delete hook")
+	c.Present(needed...)
+
+	c.SetPods("later", h.Healthy)
+	c.AwaitGone(operator.Ref())
+	c.Absent(needed...)
+}
+
 func TestBlockedDeletionSaysWhyAndCanBeUndone(t *testing.T) {
 	c := env.Parallel(t)
 	operator := c.Install(fullChart)

@@ -51,9 +51,9 @@ func (r *Release) newAttempt(loaded *revisions.Content, head record.Head, progre
 
 // resume returns the attempt of a record that has progress, from memory if possible.
 func (r *Release) resume(ctx context.Context, head record.Head) (*attempt, error) {
-	if a := r.attempt; a != nil && a.head.UID == head.UID && a.progress.Started.Equal(head.Progress.Started) {
-		a.head = head
-		return a, nil
+	if r.isAttemptOf(head) {
+		r.attempt.head = head
+		return r.attempt, nil
 	}
 	loaded, err := r.Revisions.Load(ctx, head)
 	if err != nil {
@@ -61,6 +61,11 @@ func (r *Release) resume(ctx context.Context, head record.Head) (*attempt, error
 	}
 	r.attempt = r.newAttempt(loaded, head, *head.Progress)
 	return r.attempt, nil
+}
+
+// isAttemptOf reports whether the attempt in memory is the one that the record describes.
+func (r *Release) isAttemptOf(head record.Head) bool {
+	return r.attempt != nil && r.attempt.head.UID == head.UID && r.attempt.progress.Started.Equal(head.Progress.Started)
 }
 
 // Advance runs the pending revision's attempt until it has to wait.

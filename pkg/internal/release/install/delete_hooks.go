@@ -36,6 +36,19 @@ func (r *Release) RunDeleteHooks(ctx context.Context, phase checkpoint.Phase, in
 	return false, cause.New(v1.ReasonHookFailed, "%v. To finish the deletion without hooks, set disableHooks: true.", c)
 }
 
+// BetweenPostDeleteHooks reports whether some of the post-delete hooks have finished, and others have not.
+func (r *Release) BetweenPostDeleteHooks() bool {
+	head := r.Applier.History().Latest()
+	if !r.deleting(head) {
+		return false
+	}
+	progress := head.Progress
+	if r.isAttemptOf(head) {
+		progress = &r.attempt.progress // It is ahead of the record, which is not written after every hook.
+	}
+	return progress.Phase == checkpoint.PhasePostHooks && progress.HooksDone > 0
+}
+
 // rewindHooks resets the progress, so that the hooks of a phase run again from the first.
 func (a *attempt) rewindHooks(ctx context.Context, phase checkpoint.Phase) error {
 	a.progress.Phase, a.progress.Started, a.progress.HooksDone, a.running = phase, a.Applier.Now(), 0, runningHook{}

@@ -66,9 +66,10 @@ func (u *Uninstall) refreshDeleteWarning(ctx context.Context, users []manifest.R
 // instancesToDelete returns the custom resources that the deletion removes: the users' instances, and the chart's own together
 // with those that derive from them.
 func (u *Uninstall) instancesToDelete() (ofUsers, ofChart []*retention.Object) {
+	inUse := u.hooksInUse.Refs()
 	for _, verdict := range u.review.Decision.Verdicts() {
 		switch {
-		case verdict.CRD == "" || verdict.Stays() != "" || verdict.GroupKind() == manifest.Operator:
+		case verdict.CRD == "" || verdict.Stays() != "" || verdict.GroupKind() == manifest.Operator || inUse.Has(verdict.Ref):
 		case u.review.Decision.DerivedFromRelease(verdict.Object):
 			ofChart = append(ofChart, verdict.Object)
 		default:

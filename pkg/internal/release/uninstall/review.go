@@ -32,6 +32,10 @@ func (u *Uninstall) takeInventory(ctx context.Context) error {
 	// The records are deleted with their namespace, so remember what they listed.
 	u.inventory = append(manifest.Inventory{}, listed.Union(u.inventory)...)
 	u.order = deletion.NewOrder(u.inventory, u.applier.Cluster.APIs.IsCustom)
+	u.hooksInUse = nil
+	if u.release.BetweenPostDeleteHooks() {
+		u.hooksInUse = u.order.Hooks.Where(func(item manifest.Item) bool { return item.Hook })
+	}
 
 	kept, err := u.revisions.KeptCRDs(ctx)
 	if err != nil {

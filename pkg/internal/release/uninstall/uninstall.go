@@ -56,6 +56,8 @@ type Uninstall struct {
 	policy v1.DeletionPolicy
 	order  deletion.Order
 	crds   []leavingCRD
+	// hooksInUse are the objects of hooks that a post-delete hook may still need. The steps before those hooks leave them.
+	hooksInUse manifest.Inventory
 	// review is shallow until something has to be deleted, so that a deletion that waits for days sends few requests.
 	review  *apply.Review
 	shallow bool
@@ -158,7 +160,7 @@ func (u *Uninstall) Run(ctx context.Context, markUninstalled func(context.Contex
 		func() error { return u.RunPreDeleteHooks(ctx) },
 		phase("Review", u.reviewFully),
 		func() error { return u.detachCRDs(ctx) },
-		removing("Registrations", u.order.Registrations),
+		removing("Registrations", u.order.Registrations.Without(u.hooksInUse)),
 		removing("Workloads", u.order.Workloads),
 		removing("Objects", u.order.Rest),
 		func() error { return u.runPostDeleteHooks(ctx) },
