@@ -32,7 +32,7 @@ TRIMPATH ?= true
 PUSH ?= false
 DIST := go run ./hack/dist -version '$(VERSION)' -platforms '$(PLATFORMS)' -trimpath=$(TRIMPATH)
 
-.PHONY: help build dist image test test-race test-charts test-console screenshot test-helm test-dist chaos soak fuzz e2e lint generate tools demo demo-down bench
+.PHONY: help build dist image test test-fleet test-race test-charts test-console screenshot test-helm test-dist chaos soak fuzz e2e lint generate tools demo demo-down bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -46,8 +46,12 @@ dist: ## Write the programs, the chart and their checksums into dist/
 image: ## Build the manager's image, with Docker or else buildah
 	@$(DIST) -image '$(IMAGE)' -program '$(PROGRAM)' -builder '$(BUILDER)' -archive '$(ARCHIVE)' -push=$(PUSH) image
 
+# GOGC: the linker and the tests spend memory to save time.
 test: ## Run the tests, against a real local control plane
-	$(GO_TEST) -timeout 20m $(TEST_FLAGS) ./...
+	GOGC=400 $(GO_TEST) -timeout 20m $(TEST_FLAGS) $$(go list ./... | grep -v '/test/fleet$$')
+
+test-fleet: ## Run the tests of roll-outs, against a hub and its members
+	GOGC=400 $(GO_TEST) -timeout 20m $(TEST_FLAGS) ./test/fleet
 
 # The programs that tests run report their races here, where a test that kills one or drops its output cannot lose them.
 RACE_REPORTS := $(CURDIR)/bin/race/reports

@@ -29,6 +29,9 @@ import (
 // Setting the logger is not safe for concurrent use, and tests start their Envs in parallel.
 func init() { log.SetLogger(logr.Discard()) }
 
+// RareCollections is an environment setting that makes a Go program collect garbage less often, which saves time and costs memory.
+const RareCollections = "GOGC=400"
+
 // Options configure an Env. The zero value is usable.
 type Options struct {
 	Cluster localcluster.Options
@@ -66,6 +69,7 @@ func Start(ctx context.Context, options Options) (_ *Env, err error) {
 	if err := os.Mkdir(e.ChartDir, 0o700); err != nil {
 		return nil, err
 	}
+	options.Cluster.Env = append([]string{RareCollections}, options.Cluster.Env...)
 	if e.Cluster, err = localcluster.Start(ctx, options.Cluster); err != nil {
 		return nil, err
 	}

@@ -27,7 +27,7 @@ func (c *Case) PluginCommand(line string) *exec.Cmd {
 	program, err := buildPlugin()
 	require.NoError(c.T, err)
 	command := exec.CommandContext(c.T.Context(), program, strings.Fields(c.Expand(line))...)
-	command.Env = []string{"KUBECONFIG=" + c.Cluster.Kubeconfig, "HOME=" + c.T.TempDir(), "PATH=" + os.Getenv("PATH"), "TERM=xterm", tools.RaceSettings()}
+	command.Env = []string{"KUBECONFIG=" + c.Cluster.Kubeconfig, "HOME=" + c.T.TempDir(), "PATH=" + os.Getenv("PATH"), "TERM=xterm", tools.RaceSettings(), RareCollections}
 	return command
 }
 

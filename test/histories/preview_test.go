@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/operatormanager/operator-manager/hack/tools"
+	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
 // preview is what the plugin said before a step.
@@ -139,7 +140,7 @@ func askPlugin[T any](r *run, input string, args ...string) (decoded T, err erro
 func (g *rig) plugin(input string, args ...string) ([]byte, error) {
 	var stderr bytes.Buffer
 	command := exec.CommandContext(g.t.Context(), g.pluginPath, args...)
-	command.Env = []string{"KUBECONFIG=" + g.env.Cluster.Kubeconfig, "HOME=" + g.dir, "PATH=" + os.Getenv("PATH"), tools.RaceSettings(), rareCollections}
+	command.Env = []string{"KUBECONFIG=" + g.env.Cluster.Kubeconfig, "HOME=" + g.dir, "PATH=" + os.Getenv("PATH"), tools.RaceSettings(), h.RareCollections}
 	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
 	output, err := command.Output()
 	if err != nil {

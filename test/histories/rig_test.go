@@ -29,9 +29,6 @@ var (
 	atOnce   = flag.Int("at-once", 4, "how many histories are played at a time in one cluster")
 )
 
-// rareCollections has a Go program spend memory to save time.
-const rareCollections = "GOGC=400"
-
 // rig is one cluster and one manager, which a batch of histories shares.
 type rig struct {
 	t          *testing.T
@@ -53,7 +50,6 @@ func newRig(t *testing.T) *rig {
 	t.Helper()
 	g := &rig{t: t, dir: t.TempDir(), slots: make(chan struct{}, *atOnce)}
 	var options h.Options
-	options.Cluster.Env = []string{rareCollections}
 	// A stand-in empties namespaces. The controller would go on emptying one after that had let it go, and a chart had made it anew.
 	// That for quotas would only list every new kind.
 	options.Cluster.DisabledControllers = []string{"namespace-controller", "resourcequota-controller"}

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/operatormanager/operator-manager/hack/tools"
+	"github.com/operatormanager/operator-manager/test/harness"
 )
 
 // commandTimeout is generous, because tests share two cores; only a failing test uses it up.
@@ -37,7 +38,7 @@ func newShell(t *testing.T, root, kubeconfig string) shell {
 	}
 	return shell{t: t, dir: t.TempDir(), env: []string{
 		"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
-		"HOME=" + t.TempDir(), "KUBECONFIG=" + kubeconfig, "REPO=" + root, tools.RaceSettings(),
+		"HOME=" + t.TempDir(), "KUBECONFIG=" + kubeconfig, "REPO=" + root, tools.RaceSettings(), harness.RareCollections,
 	}}
 }
 
