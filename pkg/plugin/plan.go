@@ -170,7 +170,9 @@ func (p *plugin) planChange(ctx context.Context, change planner.Change, options 
 		return nil, err
 	}
 	defer session.Close()
-	change.Deleted = operatorsToPrune(session, change.Operators, pruned)
+	if change.Deleted, err = operatorsToPrune(ctx, session, change.Operators, pruned); err != nil {
+		return nil, err
+	}
 	plans, err := session.PlanChange(ctx, change, options)
 	if err == nil && len(plans) == 0 && pruned == nil {
 		return nil, errNothingToPlan

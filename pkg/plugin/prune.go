@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -44,17 +45,30 @@ func (o *pruneOptions) selected() (labels.Selector, error) {
 }
 
 // operatorsToPrune returns the selected Operators in the cluster that are not among the manifests, sorted by name.
-func operatorsToPrune(session *planner.Session, manifests []*unstructured.Unstructured, selector labels.Selector) []*v1.Operator {
-	operators := slices.DeleteFunc(session.Operators.All(), func(operator *v1.Operator) bool {
-		return selector == nil || isRendered(session, operator) || !selector.Matches(labels.Set(operator.Labels)) ||
-			slices.ContainsFunc(manifests, func(object *unstructured.Unstructured) bool { return object.GetName() == operator.Name })
-	})
-	slices.SortFunc(operators, func(a, b *v1.Operator) int { return cmp.Compare(a.Name, b.Name) })
-	return operators
+// It leaves out a rendered Operator, unless that has been applied from files too.
+func operatorsToPrune(ctx context.Context, session *planner.Session, manifests []*unstructured.Unstructured, selector labels.Selector) (pruned []*v1.Operator, err error) {
+	for _, operator := range session.Operators.All() {
+		if selector == nil || !selector.Matches(labels.Set(operator.Labels)) ||
+			slices.ContainsFunc(manifests, func(object *unstructured.Unstructured) bool { return object.GetName() == operator.Name }) {
+			continue
+		}
+		if isRendered(session, operator) {
+			// The session's copy has no managed fields.
+			live, err := session.Cluster.Client.Get(ctx, manifest.NewRef(manifest.Operator, "", operator.Name))
+			if err != nil {
+				return nil, err
+			}
+			if live == nil || !ownership.AppliedFromFiles(live) {
+				continue
+			}
+		}
+		pruned = append(pruned, operator)
+	}
+	slices.SortFunc(pruned, func(a, b *v1.Operator) int { return cmp.Compare(a.Name, b.Name) })
+	return pruned, nil
 }
 
-// isRendered reports whether another Operator's chart renders the Operator, so that the files do not prune it.
-// One that is kept has no owner reference, only the label.
+// isRendered reports whether another Operator's chart renders the Operator. One that is kept has no owner reference, only the label.
 func isRendered(session *planner.Session, operator *v1.Operator) bool {
 	_, parentExists := session.Operators.Get(ownership.HolderOf(operator).Operator)
 	return ownership.Referenced(operator) || (parentExists && manifest.Kept(operator))

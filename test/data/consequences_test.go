@@ -1,8 +1,10 @@
 package data
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -101,6 +103,35 @@ func TestApprovalDestroysOnlyWhatThePlanFirstListed(t *testing.T) {
 	c.Plugin(0, "approve $ID --wait")
 	c.Absent(db.Ref("$ID/inert"))
 	assertSafe(c, db.Ref("$ID/live"))
+}
+
+func TestApprovedPlanThatComesBackDestroysOnlyWhatItFirstListed(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	with, without := h.Templates(db.Instance("own", "")), c.Serve(h.Templates(settings))
+	operator := c.Install(with)
+	c.Patch(db.Ref("$ID/own"), keepByHand)
+	closed := fmt.Sprintf("upgrade: {windows: [{schedule: '0 %d * * *', duration: 1h}]}", time.Now().UTC().Add(12*time.Hour).Hour())
+	operator.Edit("chartURL: "+without, "approval: Manual", closed).Await(v1.StatePending, v1.ReasonAwaitingApproval)
+	c.Plugin(0, "approve $ID")
+	operator.Use(with.At("2.0.0")).Await(v1.StatePending, v1.ReasonAwaitingApproval)
+
+	c.Patch(db.Ref("$ID/own"), "metadata: {annotations: {operatorcontroller.kubeplus/keep: null}}")
+	operator.Edit("chartURL: "+without, "upgrade: null").AwaitRevision(2)
+	assertSafe(c, db.Ref("$ID/own"))
+}
+
+func TestApprovalTellsApartKindsOfTheSameName(t *testing.T) {
+	c := env.Parallel(t)
+	twin := strings.NewReplacer("$ID.test", "twin.$ID.test").Replace
+	c.Apply(db.CRD(""), twin(db.CRD("")))
+	operator := c.Install(h.Templates(db.Instance("own", ""), twin(db.Instance("own", ""))))
+	c.Patch(twin(db.Ref("$ID/own")), keepByHand)
+	operator.Use(h.Templates(), "approval: Manual").Await(v1.StatePending, v1.ReasonAwaitingApproval)
+	c.Patch(twin(db.Ref("$ID/own")), "metadata: {annotations: {operatorcontroller.kubeplus/keep: null}}")
+	c.Plugin(0, "approve $ID --wait")
+	c.Absent(db.Ref("$ID/own"))
+	assertSafe(c, twin(db.Ref("$ID/own")))
 }
 
 func TestUpgradeThatDropsTheOperatorNamesItsInstances(t *testing.T) {

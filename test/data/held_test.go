@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
@@ -20,12 +21,13 @@ func TestPlanFollowsAnUpgradeThatWaitsForIt(t *testing.T) {
 	}{
 		v1.ReasonDependencyNotReady: {without, []string{"dependsOn: [$ID]"}},
 		v1.ReasonMissingAPI:         {without.With(backup.Instance("nightly", "")), nil},
+		v1.ReasonRenderFailed:       {without.With(`{{ if not (.Capabilities.APIVersions.Has "$ID.test/v1/Backup") }}{{ fail "too early" }}{{ end }}`), nil},
 	} {
 		t.Run(reason, func(t *testing.T) {
 			c := env.Parallel(t)
 			other := c.Create("$ID-b", c.Serve(without.With(db.Instance("own", ""))))
 			other.AwaitReady()
-			other.Edit(append(waiting.fields, "chartURL: "+c.Serve(waiting.chart))...).Await(v1.StatePending, reason)
+			other.Edit(append(waiting.fields, "chartURL: "+c.Serve(waiting.chart))...).AwaitCondition(v1.ConditionReady, metav1.ConditionFalse, reason)
 
 			destroyed, _ := previewUpgrade(c, h.Templates(backup.CRD("")))
 			assert.Equal(t, []string{"Db $ID/own"}, destroyed)
@@ -122,4 +124,19 @@ func TestPreviewsFollowADeletionThatAnInstanceBlocks(t *testing.T) {
 	assert.Contains(t, c.Plugin(1, "plan -f -", h.OperatorYAML("$ID", c.Serve(h.Templates()))), c.Expand(claim("files")))
 	operator.Use(h.Templates())
 	c.AwaitGone(claim("files"))
+}
+
+func TestPlanThatTakesBackAFailedUpgradeFollowsItsDependents(t *testing.T) {
+	c := env.Parallel(t)
+	good := c.Serve(h.Templates(settings))
+	operator := c.Create("$ID", good, once)
+	dependent := c.Create("$ID-b", c.Serve(h.Templates(db.CRD(""), db.Instance("own", ""))), "dependsOn: [$ID]")
+	dependent.AwaitReady()
+	operator.Use(h.Templates(settings, failsLate)).Await(v1.StateFailed, v1.ReasonHookFailed)
+	dependent.Use(h.Templates(db.CRD(""))).Await(v1.StatePending, v1.ReasonDependencyNotReady)
+
+	manifest := h.OperatorYAML("$ID", good, once)
+	assert.Equal(t, []string{"Db $ID/own"}, destroyedBy(c, manifest))
+	c.Apply(manifest)
+	c.AwaitGone(db.Ref("$ID/own"))
 }

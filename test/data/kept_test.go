@@ -96,3 +96,36 @@ func TestUpgradeThatTakesKeepOffAnOwnerSparesWhatThePlanCalledKept(t *testing.T)
 	operator.Use(next).AwaitRevision(2)
 	c.Present("ConfigMap $ID/part")
 }
+
+func TestKeepOnAListKeepsItsItems(t *testing.T) {
+	c := env.Parallel(t)
+	item := "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: listed}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Mi}}}}"
+	operator := c.Install(h.Templates(h.Object("v1", "List", h.Keep, "items: ["+item+"]"), h.Claim("data")))
+	assertDestroys(c, operator, claim("data"))
+	operator.Delete()
+	assertSafe(c, claim("listed"))
+}
+
+func TestNamespaceStaysForWhatIsKept(t *testing.T) {
+	t.Parallel()
+	namespace := h.Object("v1", "Namespace", "name: $ID-data")
+	stays := func(c *h.Case, operator *h.Operator) {
+		assertDestroys(c, operator)
+		operator.Delete()
+		assert.Nil(c.T, c.Get("Namespace $ID-data").GetDeletionTimestamp())
+	}
+	t.Run("a custom resource whose kind is called Event", func(t *testing.T) {
+		c := env.Parallel(t)
+		const event h.Kind = "Event"
+		operator := c.Install(h.Templates(namespace))
+		c.Apply(event.CRD(""), event.Instance("launch", "", "namespace: $ID-data", h.Keep))
+		stays(c, operator)
+	})
+	t.Run("a volume of the chart that it owns", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(h.Templates(namespace, h.Object("v1", "PersistentVolume", "name: $ID, "+h.Keep,
+			"spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, storageClassName: $ID, hostPath: {path: /nonexistent}}")))
+		c.Patch("PersistentVolume $ID", "metadata: {"+ownedBy(c, "Namespace $ID-data")+"}")
+		stays(c, operator)
+	})
+}

@@ -136,14 +136,18 @@ func TestUnapprovedChartCannotHaveCredentialsSent(t *testing.T) {
 		Await(v1.StatePending, v1.ReasonAwaitingApproval, "What Operator $ID-child then does could not be planned")
 }
 
-func TestPruneLeavesOutAKeptRenderedOperator(t *testing.T) {
+func TestPruneLeavesOutAKeptRenderedOperatorUntilAFileHasIt(t *testing.T) {
 	c := env.Parallel(t)
 	child := h.Object(v1.GroupVersion.String(), "Operator", "name: $ID-child, labels: {team: $ID}, "+h.Keep,
 		"spec: {namespace: $ID, chartURL: '"+c.Serve(h.Templates(h.Claim("data")))+"'}")
 	parent := c.Serve(h.Templates(child))
 	c.Create("$ID", parent).AwaitReady()
 	c.Operator("$ID-child").AwaitReady()
-	c.Plugin(0, "plan -f - --fail-on-data-loss --prune -l team=$ID", h.OperatorYAML("$ID", parent))
+	const check = "plan -f - --fail-on-data-loss --prune -l team=$ID"
+	c.Plugin(0, check, h.OperatorYAML("$ID", parent))
+
+	c.Kubectl("apply -f", c.File("child.yaml", []byte(c.Expand(child))))
+	assert.Contains(t, c.Plugin(2, check, h.OperatorYAML("$ID", parent)), c.Expand(claim("data")))
 }
 
 func TestPendingPlanLearnsOfAnOperatorThatReadsItsConfigMap(t *testing.T) {

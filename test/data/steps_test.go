@@ -38,9 +38,7 @@ func TestPlanNamesWhatLaterStepsDestroy(t *testing.T) {
 			c := env.Parallel(t)
 			operator, manifest := install(c, way.charts)
 			uid := c.Get(db.Ref("$ID/own")).GetUID()
-			var plans []preview
-			require.NoError(t, json.Unmarshal([]byte(c.Plugin(1, "plan -f - -o json", manifest)), &plans))
-			assert.Equal(t, way.destroyed, names(c, plans[0].DataDestroyed))
+			assert.Equal(t, way.destroyed, destroyedBy(c, manifest))
 
 			operator.Edit("version: 1.3.0").AwaitRevision(4)
 			now := c.Find(t, db.Ref("$ID/own"))
@@ -55,4 +53,61 @@ func TestPlanNamesWhatLaterStepsDestroy(t *testing.T) {
 		assert.Equal(t, 2, result.Code)
 		assert.Contains(t, result.Stderr, "may destroy data")
 	})
+}
+
+// installForSteps installs the first of the charts, and returns the manifest that upgrades it to the third by way of the second.
+func installForSteps(c *h.Case, policy string, first, second, third h.Chart) (operator *h.Operator, manifest string) {
+	url := c.ServeRepository(first.At("1.0.0"), second.At("1.1.0"), third.At("1.2.0"))
+	fields := []string{"chart: example", "upgrade: {steps: EachMinor}", "crdSafety: Warn", "deletionPolicy: " + policy}
+	operator = c.Create("$ID", url, append(fields, "version: 1.0.0")...)
+	operator.AwaitReady()
+	return operator, h.OperatorYAML("$ID", url, append(fields, "version: 1.2.0")...)
+}
+
+func destroyedBy(c *h.Case, manifest string) []string {
+	c.T.Helper()
+	var plans []preview
+	require.NoError(c.T, json.Unmarshal([]byte(c.Plugin(1, "plan -f - -o json", manifest)), &plans))
+	return names(c, plans[0].DataDestroyed)
+}
+
+func TestPlanOfStepsKnowsThatAReasonToStayGoesOnTheWay(t *testing.T) {
+	t.Parallel()
+	bare, own := h.Templates(db.CRD("")), db.Instance("own", "")
+	for name, part := range map[string]struct{ policy, manifest, ref string }{
+		"a ConfigMap":               {"Protect", h.ConfigMap("part", ""), "ConfigMap $ID/part"},
+		"a StatefulSet with claims": {"Delete", statefulSet("Delete", "db"), "StatefulSet $ID/db"},
+	} {
+		t.Run("it owns "+name, func(t *testing.T) {
+			c := env.Parallel(t)
+			operator, manifest := installForSteps(c, part.policy, bare.With(own, part.manifest), bare.With(own), bare)
+			if part.policy == "Delete" {
+				awaitOwnedClaims(c)
+			}
+			c.Patch(part.ref, "metadata: {"+ownedBy(c, db.Ref("$ID/own"))+"}")
+			assert.Equal(t, []string{"Db $ID/own"}, destroyedBy(c, manifest))
+			operator.Edit("version: 1.2.0").AwaitRevision(3)
+			c.AwaitGone(db.Ref("$ID/own"))
+		})
+	}
+	t.Run("a rendered Operator's chart keeps it", func(t *testing.T) {
+		c := env.Parallel(t)
+		child := func(templates ...string) h.Chart { return renders(c, "$ID-child", bare.With(templates...)) }
+		_, manifest := installForSteps(c, "Protect", child(db.Instance("own", "", h.Keep)), child(own), child())
+		c.Operator("$ID-child").AwaitReady()
+		assert.Equal(t, []string{"Db $ID/own"}, destroyedBy(c, manifest))
+	})
+}
+
+func TestLaterStepLeavesWhatAnEarlierOneHasLeft(t *testing.T) {
+	c := env.Parallel(t)
+	bare := h.Templates(db.CRD(""))
+	// The first step leaves the instance because it owns the part, and deletes the part.
+	operator, manifest := installForSteps(c, "Protect", bare.With(db.Instance("own", ""), h.ConfigMap("part", "")), bare, bare.With(settings))
+	c.Patch("ConfigMap $ID/part", "metadata: {"+ownedBy(c, db.Ref("$ID/own"))+"}")
+	assert.Empty(t, destroyedBy(c, manifest))
+	operator.Edit("version: 1.2.0").AwaitRevision(3)
+	c.Absent("ConfigMap $ID/part")
+	assertSafe(c, db.Ref("$ID/own"))
+	operator.AwaitEvent("Warning Kept", "left by an earlier step")
 }

@@ -196,3 +196,23 @@ func TestPreviewOfARollbackKnowsThatItsReadersKeepTheirInstances(t *testing.T) {
 	reader.AwaitRevision(3)
 	c.Present(db.Ref("$ID/optional"))
 }
+
+func TestGoingBackCostsAReaderInAnotherNamespaceNoInstance(t *testing.T) {
+	c := env.Parallel(t)
+	const elsewhere = "namespace: $ID-reader"
+	c.Apply(db.CRD(""))
+	supplier := c.Install(h.Templates(settings))
+	reader := c.Create("$ID-reader", c.Serve(optionalDatabase), elsewhere, "valuesFrom: [{name: values, optional: true, "+elsewhere+"}]")
+	reader.AwaitReady()
+	supplier.Use(h.Templates(settings, databaseValues("true", elsewhere))).AwaitRevision(2)
+	reader.AwaitRevision(2)
+
+	// The reader reacts only when the supplier has nothing left in its namespace.
+	reader.Edit("suspend: true").Until(func(*assert.CollectT, *v1.Operator) {})
+	c.Plugin(0, "rollback $ID --yes")
+	supplier.Until(func(t *assert.CollectT, operator *v1.Operator) {
+		assert.NotContains(t, operator.Status.Namespaces, c.Expand("$ID-reader"))
+	})
+	reader.Edit("suspend: false").AwaitRevision(3)
+	c.Present(db.Ref("$ID-reader/optional"))
+}

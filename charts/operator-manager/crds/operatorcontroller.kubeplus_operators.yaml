@@ -1190,6 +1190,25 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              dataInApprovedPlan:
+                description: |-
+                  DataInApprovedPlan is the dataInPlan of an approved plan that another has replaced.
+                  It applies again if that plan comes back.
+                properties:
+                  destroyed:
+                    description: |-
+                      Destroyed is what the plan's dataDestroyed listed when the plan was first shown,
+                      with the API group of each kind.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  id:
+                    description: ID is the ID of that plan.
+                    type: string
+                required:
+                - id
+                type: object
               dataInPlan:
                 description: |-
                   DataInPlan remembers which data the latest pending plan listed as destroyed when
@@ -1197,8 +1216,9 @@ spec:
                   cluster or deletionPolicy has changed since.
                 properties:
                   destroyed:
-                    description: Destroyed is what the plan's dataDestroyed listed
-                      when the plan was first shown.
+                    description: |-
+                      Destroyed is what the plan's dataDestroyed listed when the plan was first shown,
+                      with the API group of each kind.
                     items:
                       type: string
                     type: array

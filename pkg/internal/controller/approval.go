@@ -118,7 +118,10 @@ func (p *pass) refreshPendingPlan(ctx context.Context, observed *observation, id
 		}
 		p.status.PendingPlan = newPlan.Pending()
 		if shown := p.status.DataInPlan; shown == nil || shown.ID != newPlan.ID {
-			p.status.DataInPlan = &v1.DataInPlan{ID: newPlan.ID, Destroyed: p.status.PendingPlan.DataDestroyed}
+			if shown != nil && shown.ID == p.operator.Annotations[v1.ApproveAnnotation] {
+				p.status.DataInApprovedPlan = shown
+			}
+			p.status.DataInPlan = newPlan.DataShown()
 		}
 		p.pendingPlan = pendingPlan{id: newPlan.ID, expires: p.clock.Now().Add(p.pendingPlanLifetime(newPlan)), refusals: refusals, unplanned: newPlan.Unplanned}
 	}

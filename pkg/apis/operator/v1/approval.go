@@ -128,7 +128,8 @@ type DataInPlan struct {
 	// ID is the ID of that plan.
 	ID string `json:"id"`
 
-	// Destroyed is what the plan's dataDestroyed listed when the plan was first shown.
+	// Destroyed is what the plan's dataDestroyed listed when the plan was first shown,
+	// with the API group of each kind.
 	// +listType=atomic
 	// +optional
 	Destroyed []string `json:"destroyed,omitempty"`

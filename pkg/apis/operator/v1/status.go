@@ -115,6 +115,11 @@ type OperatorStatus struct {
 	// +optional
 	DataInPlan *DataInPlan `json:"dataInPlan,omitempty"`
 
+	// DataInApprovedPlan is the dataInPlan of an approved plan that another has replaced.
+	// It applies again if that plan comes back.
+	// +optional
+	DataInApprovedPlan *DataInPlan `json:"dataInApprovedPlan,omitempty"`
+
 	// Attempts is the number of failed attempts in the current round.
 	// +optional
 	Attempts int32 `json:"attempts,omitempty"`

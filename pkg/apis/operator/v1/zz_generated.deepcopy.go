@@ -556,6 +556,11 @@ func (in *OperatorStatus) DeepCopyInto(out *OperatorStatus) {
 		*out = new(DataInPlan)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.DataInApprovedPlan != nil {
+		in, out := &in.DataInApprovedPlan, &out.DataInApprovedPlan
+		*out = new(DataInPlan)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.NextAttemptTime != nil {
 		in, out := &in.NextAttemptTime, &out.NextAttemptTime
 		*out = (*in).DeepCopy()

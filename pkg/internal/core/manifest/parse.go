@@ -3,11 +3,14 @@ package manifest
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 )
 
 // Split splits a YAML stream as Helm does: at each line that starts with three dashes, even if text follows them directly.
@@ -65,7 +68,25 @@ func flatten(content map[string]any) ([]*unstructured.Unstructured, error) {
 		}
 		objects = append(objects, found...)
 	}
+	for _, item := range objects {
+		inheritKeep(item, object)
+	}
 	return objects, nil
+}
+
+// inheritKeep gives an item the keep annotations of its list, because Helm keeps a whole list that has one.
+func inheritKeep(item, list *unstructured.Unstructured) {
+	annotations := map[string]string{}
+	maps.Copy(annotations, item.GetAnnotations())
+	if KeptForHelm(list) {
+		annotations[ResourcePolicyAnnotation] = KeepPolicy
+	}
+	if KeptForManager(list) {
+		annotations[v1.KeepAnnotation] = "true"
+	}
+	if Kept(list) {
+		item.SetAnnotations(annotations)
+	}
 }
 
 func validate(object *unstructured.Unstructured) error {

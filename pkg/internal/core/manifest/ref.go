@@ -37,6 +37,12 @@ func (r Ref) String() string {
 	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
+// Qualified is String with the kind's API group, which tells apart kinds of the same name.
+func (r Ref) Qualified() string {
+	r.Kind = r.GroupKind().String()
+	return r.String()
+}
+
 // Selects reports whether a request for r returns the other object. In r, an empty namespace or name stands for all.
 func (r Ref) Selects(other Ref) bool {
 	return r.GroupKind() == other.GroupKind() && (r.Namespace == "" || r.Namespace == other.Namespace) && (r.Name == "" || r.Name == other.Name)

@@ -102,9 +102,10 @@ func (o Owner) OtherReferences(object metav1.Object) []metav1.OwnerReference {
 
 // ForeignReferences returns the object's owner references without those that the manager adds for any Operator.
 func ForeignReferences(object metav1.Object) []metav1.OwnerReference {
-	released := object.GetLabels()[v1.OperatorLabel] != ""
+	released, home := object.GetLabels()[v1.OperatorLabel] != "", object.GetAnnotations()[HelmNamespaceAnnotation]
 	return slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), func(ref metav1.OwnerReference) bool {
-		return isOperator(ref) || (released && isNamespace(ref))
+		// A hook does not name its release namespace.
+		return isOperator(ref) || (released && isNamespace(ref) && (home == "" || ref.Name == home || ref.Name == AnchorNamespace))
 	})
 }
 

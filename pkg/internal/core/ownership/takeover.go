@@ -58,3 +58,10 @@ func TakeOver(live *metav1.PartialObjectMetadata) ([]metav1.ManagedFieldsEntry, 
 		}
 	}
 }
+
+// AppliedFromFiles reports whether kubectl or a GitOps tool has applied the object, and so may prune it.
+func AppliedFromFiles(live metav1.Object) bool {
+	return slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return plainInstallers.Has(entry.Manager) && entry.Subresource == ""
+	})
+}

@@ -155,6 +155,17 @@ func (p *Plan) Pending() *v1.PendingPlan {
 	}
 }
 
+// DataShown returns the data that Pending lists as destroyed by the plan itself.
+func (p *Plan) DataShown() *v1.DataInPlan {
+	shown := &v1.DataInPlan{ID: p.ID}
+	for _, entry := range p.DataDestroyed[:min(len(p.DataDestroyed), maxListed)] {
+		if entry.Reason == "" {
+			shown.Destroyed = append(shown.Destroyed, entry.Qualified())
+		}
+	}
+	return shown
+}
+
 // formatList formats up to maxListed items and counts the rest. total is the full count if items is already truncated.
 func formatList[T any](items []T, total int) (lines []string) {
 	const maxLineRunes = 1000

@@ -33,7 +33,7 @@ type Request struct {
 	// Needed maps objects that must stay to a reason that their live state does not show. Each reason begins with "it".
 	Needed map[manifest.Ref]string
 
-	// Approved, if not nil, is the only data that may be deleted.
+	// Approved, if not nil, is the only data that may be deleted, by manifest.Ref.Qualified.
 	Approved sets.Set[string]
 	// Kinds are the Operator's kinds, by the names of their CRDs.
 	Kinds []string
@@ -133,7 +133,7 @@ func (d *Decision) whyProtected(o *Object) string {
 		return "it is an Operator, whose deletion would uninstall another release"
 	case o.IsData() && o.CRD == "":
 		return "it holds data"
-	case o.IsData() && d.Approved != nil && !d.Approved.Has(o.String()):
+	case o.IsData() && d.Approved != nil && !d.Approved.Has(o.Qualified()):
 		return "it was not listed as destroyed when this plan was first shown for approval"
 	default:
 		return ""

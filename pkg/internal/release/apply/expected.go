@@ -48,6 +48,8 @@ type ExpectedRelease struct {
 	Inventory manifest.Inventory
 	// Taken are the objects that those revisions write in any case, and Wanted those that they adopt if they may.
 	Taken, Wanted sets.Set[manifest.Ref]
+	// Left are the objects that the earlier steps of an upgrade drop but do not delete.
+	Left sets.Set[manifest.Ref]
 }
 
 // ExpectedRelease returns what a preview expects of the Operator's release. For the manager itself that is the zero value.

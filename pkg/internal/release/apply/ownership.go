@@ -66,11 +66,7 @@ func (a *Applier) GetOwned(ctx context.Context, item manifest.Item) (*metav1.Par
 	if live == nil {
 		return nil, kube.CauseOf(err, v1.ReasonApplyFailed, "read", ref)
 	}
-	if claimant := a.Claimant(); claimant.OwnsItem(item, live) || claimant.MayAdopt(live) {
-		return live, nil
-	}
-	if item.Hook && ownership.IsHelmHook(live) && !MayHoldData(ref.GroupKind()) {
-		// `helm uninstall` leaves hooks behind, and the next `helm install` replaces them.
+	if a.mayTake(item, live) {
 		return live, nil
 	}
 	holder := ownership.HolderOf(live)
@@ -84,6 +80,14 @@ func (a *Applier) GetOwned(ctx context.Context, item manifest.Item) (*metav1.Par
 		return err == nil && current != nil && ownership.HolderOf(current) == holder && !a.Claimant().MayAdopt(current) && a.deployedRecordOf(holder).UID == revision
 	}
 	return nil, conflict
+}
+
+// mayTake reports whether the Operator may write an existing object, as far as the object itself shows.
+func (a *Applier) mayTake(item manifest.Item, live metav1.Object) bool {
+	claimant := a.Claimant()
+	// `helm uninstall` leaves hooks behind, and the next `helm install` replaces them.
+	leftByHelm := item.Hook && ownership.IsHelmHook(live) && !MayHoldData(item.GroupKind())
+	return claimant.OwnsItem(item, live) || claimant.MayAdopt(live) || leftByHelm
 }
 
 // mayAdoptLeftover reports whether spec.adopt lets the Operator take an object that another Operator's chart no longer has.

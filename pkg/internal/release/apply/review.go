@@ -37,6 +37,10 @@ type ReviewRequest struct {
 	Shallow bool
 	// AlsoOwns, if set, matches further objects that the Operator may delete.
 	AlsoOwns func(live metav1.Object) bool
+	// ToAdopt are the items that a preview expects hooks to take over before they are deleted, as far as the Operator may.
+	ToAdopt sets.Set[manifest.Ref]
+	// JustCreated is set if the items are hooks that have just run. Only those that run code can have become owners by now.
+	JustCreated bool
 	// SearchAll searches all kinds for dependents of the items, whatever kind the items are.
 	SearchAll bool
 	// Remaining are the release's objects that are not up for deletion, as the chart is about to apply them.
@@ -169,7 +173,9 @@ func (r *Review) widenSearch(ctx context.Context, s *search) error {
 		if r.applier.NeedsSearch(verdict.Ref) && (verdict.Stays() == "" || r.Decision.Action == retention.Uninstall) {
 			data.Insert(verdict.Namespace)
 		}
-		if (r.request.SearchAll || verdict.GroupKind() == manifest.StatefulSet) && verdict.Stays() == "" {
+		// Nothing is known about a hook that the manager did not create, such as one of Helm's.
+		foreignHook := r.Decision.Action == retention.Replace && !verdict.Referenced && verdict.Keep == retention.NotKept
+		if (r.request.SearchAll || foreignHook || verdict.GroupKind() == manifest.StatefulSet) && verdict.Stays() == "" {
 			all.Insert(verdict.Namespace)
 		}
 	}
@@ -200,13 +206,12 @@ func (r *Review) widenSearch(ctx context.Context, s *search) error {
 // namespacesOfPossibleOwners returns the namespaces of the items that hold no data, but may own some.
 // An operator may make its own workload or ClusterRole the owner of anything, and so may a hook's Job.
 func (r *Review) namespacesOfPossibleOwners() (namespaces []string) {
-	replacing := r.Decision.Action == retention.Replace
-	if len(r.Decision.Kinds) == 0 && (replacing || !r.releaseHoldsData()) {
+	if len(r.Decision.Kinds) == 0 && !r.releaseHoldsData() {
 		return nil
 	}
 	for _, item := range r.request.Items {
 		missing := r.read.Has(item.Ref) && r.Decision.Get(item.Ref) == nil
-		mayOwn := !replacing || readiness.IsWorkload(item.GroupKind()) || readiness.RunsToCompletion(item.GroupKind())
+		mayOwn := !r.request.JustCreated || readiness.IsWorkload(item.GroupKind()) || readiness.RunsToCompletion(item.GroupKind())
 		if mayOwn && !missing && !manifest.IsDataKind(item.GroupKind()) {
 			namespaces = append(namespaces, item.Namespace)
 		}
@@ -271,7 +276,7 @@ func asObject[T any, O interface {
 func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object) *retention.Object {
 	o := retention.Describe(kind, crd, live)
 	if item, listed := r.items[o.Ref]; listed {
-		o.MarkReleased(item, live, r.applier.owns(item, live) || r.applier.expectsToOwn(o.Ref, live) || (r.request.AlsoOwns != nil && r.request.AlsoOwns(live)))
+		o.MarkReleased(item, live, r.mayDelete(item, live))
 		// Helm's --take-ownership leaves the manager's label in place. Helm sets both annotations, but an inherited CRD may have only the name.
 		o.TakenOver = o.Released && o.Release.Name != "" && o.Release.Namespace != "" && o.Release != r.request.Release && ownership.HolderOf(live).Operator == r.applier.Operator.Name
 	} else if r.request.Action == retention.Uninstall && (o.IsData() || o.Keep != retention.NotKept) && ownership.HolderOf(live).Operator == r.applier.Operator.Name {
@@ -288,6 +293,11 @@ func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object)
 		o.Keep = retention.NotKept
 	}
 	return o
+}
+
+func (r *Review) mayDelete(item manifest.Item, live metav1.Object) bool {
+	a, q := r.applier, &r.request
+	return a.owns(item, live) || a.expectsToOwn(item.Ref, live) || (q.AlsoOwns != nil && q.AlsoOwns(live)) || (q.ToAdopt.Has(item.Ref) && a.mayTake(item, live))
 }
 
 // Verdict returns the verdict on an object. There is one if the object exists, is the Operator's to delete, and has been reviewed.

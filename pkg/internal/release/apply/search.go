@@ -127,7 +127,8 @@ func (s *search) findData(ctx context.Context, namespaces sets.Set[string]) erro
 func (s *search) findAll(ctx context.Context, namespaces sets.Set[string]) error {
 	var listings []listing
 	for _, resource := range s.cluster.APIs.Catalog().Resources() {
-		if resource.Listable && resource.Kind.Kind != manifest.Event.Kind && (resource.Namespaced || namespaces.Has(metav1.NamespaceAll)) {
+		isEvent := resource.Kind.Kind == manifest.Event.Kind && !s.cluster.APIs.IsCustom(resource.Kind)
+		if resource.Listable && !isEvent && (resource.Namespaced || namespaces.Has(metav1.NamespaceAll)) {
 			listings = append(listings, s.listings(resource.Kind, namespaces)...)
 		}
 	}

@@ -92,7 +92,7 @@ func (c *comparison) dryRun(ctx context.Context, object *unstructured.Unstructur
 		return result, nil
 	}
 	if result.rejection != nil {
-		_, result.keepReason, err = c.applier.ReviewReplacement(ctx, manifest.ItemOf(object), meta.AsPartialObjectMetadata(live), v1.ReasonApplyFailed)
+		_, result.keepReason, err = c.applier.ReviewReplacement(ctx, manifest.ItemOf(object), meta.AsPartialObjectMetadata(live), c.next.Inventory())
 		return result, err
 	}
 	if whole, isWhole := live.(*unstructured.Unstructured); isWhole {

@@ -140,7 +140,7 @@ func (a *attempt) createHook(ctx context.Context, event record.HookEvent, hook r
 		return live, err
 	}
 	if live != nil {
-		review, keepReason, err := a.Applier.ReviewReplacement(ctx, manifest.ItemOf(hook.Object), live, v1.ReasonApplyFailed)
+		review, keepReason, err := a.Applier.ReviewReplacement(ctx, manifest.ItemOf(hook.Object), live, a.Content.Inventory())
 		if err == nil && keepReason == "" {
 			live, err = nil, review.DeleteAndWait(ctx, ref)
 		}
@@ -180,7 +180,7 @@ func (a *attempt) applyHookDeletePolicies(ctx context.Context, succeeded []recor
 	if len(done) == 0 {
 		return nil
 	}
-	q := apply.ReviewRequest{Request: a.Applier.ReplaceRequest(), Reason: v1.ReasonHookFailed}
+	q := apply.ReviewRequest{Request: a.Applier.ReplaceRequest(), Reason: v1.ReasonHookFailed, JustCreated: true}
 	for _, hook := range done {
 		q.Items = append(q.Items, manifest.ItemOf(hook.Object))
 	}

@@ -73,8 +73,14 @@ func (r *Release) pruneRequest(ctx context.Context, content *revisions.Content, 
 		if err != nil {
 			return q, err
 		}
+		left, err := r.leftByEarlierSteps(ctx, custom)
+		if err != nil {
+			return q, err
+		}
 		for _, item := range custom {
-			q.Needed[item.Ref] = why
+			if q.Needed[item.Ref] = why; left.Has(item.Ref) {
+				q.Needed[item.Ref] = "it was left by an earlier step of this upgrade"
+			}
 		}
 	}
 	droppedRefs := q.Items.Refs()
@@ -89,6 +95,20 @@ func (r *Release) pruneRequest(ctx context.Context, content *revisions.Content, 
 	backends, err := r.conversionBackends(ctx, content, upcoming)
 	maps.Copy(q.Needed, backends)
 	return q, err
+}
+
+// leftByEarlierSteps returns the dropped objects that an earlier step of a stepwise upgrade has left. They stay, because the plan
+// of the steps cannot foresee whether the reason for leaving them lasts.
+func (r *Release) leftByEarlierSteps(ctx context.Context, items manifest.Inventory) (sets.Set[manifest.Ref], error) {
+	good, found := r.Applier.History().LastGood()
+	if expected := r.Applier.ExpectedRelease().Left; expected != nil || !found || good.Progress == nil || !good.Progress.Inputs.Intermediate {
+		return expected, nil
+	}
+	summary, err := r.Revisions.Summary(ctx, good)
+	if err != nil {
+		return nil, err
+	}
+	return items.Without(summary.Inventory).Refs(), nil
 }
 
 // kindsSinceLastGood returns the revision's kinds plus the kinds that it drops, whose instances still exist.
@@ -109,12 +129,18 @@ func (r *Release) kindsSinceLastGood(ctx context.Context, content *revisions.Con
 
 // approvedData returns the only data that the plan may destroy, or nil if no such plan has been shown for approval.
 func (r *Release) approvedData(planID string) sets.Set[string] {
-	shown := r.Applier.Operator.Status.DataInPlan
-	// An attempt continues if the approval annotation is removed, so the limit must still apply without the annotation.
-	if r.Applier.Operator.Spec.Approval != v1.ApprovalManual || shown == nil || shown.ID != cmp.Or(planID, r.Applier.Operator.Annotations[v1.ApproveAnnotation], shown.ID) {
+	operator := r.Applier.Operator
+	if operator.Spec.Approval != v1.ApprovalManual || operator.Status.DataInPlan == nil {
 		return nil
 	}
-	return sets.New(shown.Destroyed...)
+	// An attempt continues if the approval annotation is removed, so the limit must still apply without the annotation.
+	id := cmp.Or(planID, operator.Annotations[v1.ApproveAnnotation], operator.Status.DataInPlan.ID)
+	for _, shown := range []*v1.DataInPlan{operator.Status.DataInApprovedPlan, operator.Status.DataInPlan} {
+		if shown != nil && shown.ID == id {
+			return sets.New(shown.Destroyed...)
+		}
+	}
+	return nil
 }
 
 // ReviewDropped reviews the objects that the draft drops, as its attempt will once it is healthy. It writes nothing.

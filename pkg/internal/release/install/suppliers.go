@@ -73,6 +73,29 @@ func (r *Release) directSuppliers(ctx context.Context, operator *v1.Operator) ([
 			for _, other := range r.Applier.Operators.Using(manifest.NewRef(manifest.Namespace, "", ref.Namespace)) {
 				names = append(names, other.Name)
 			}
+			formerly, err := r.rolledBackFrom(ctx, ref)
+			if err != nil {
+				return nil, err
+			}
+			names = append(names, formerly...)
+		}
+	}
+	return names, nil
+}
+
+// rolledBackFrom returns the Operators that have rolled back a revision with the object. They may have nothing left in its namespace.
+func (r *Release) rolledBackFrom(ctx context.Context, ref manifest.Ref) (names []string, err error) {
+	for _, other := range r.Applier.Operators.All() {
+		history := r.Applier.Records.History(other.Spec.Namespace, other.ReleaseName())
+		if len(history) < 2 || history.Latest().Progress == nil || history.Latest().Progress.Action != v1.ActionRollback {
+			continue
+		}
+		undone, err := r.ForOperator(other).Revisions.Summary(ctx, history[len(history)-2])
+		if err != nil {
+			return nil, err
+		}
+		if undone.Inventory.Union(undone.Note.Leftovers).Refs().Has(ref) {
+			names = append(names, other.Name)
 		}
 	}
 	return names, nil

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/chart/source"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/fields"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/operators"
@@ -119,6 +121,12 @@ func (s *Session) planRendered(ctx context.Context, object *unstructured.Unstruc
 		// The manager does not write an Operator that is being deleted.
 		object = live
 	} else if live != nil {
+		// The manager also removes the fields that Helm has written and the chart lacks.
+		if entries, err := ownership.TakeOver(meta.AsPartialObjectMetadata(live)); err != nil {
+			return nil, err
+		} else if entries != nil {
+			live.SetManagedFields(entries)
+		}
 		object = fields.Merge(live, object)
 	}
 	operator, _, err := s.admit(ctx, object)

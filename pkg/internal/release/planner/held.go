@@ -46,6 +46,9 @@ func (r remedy) mends(reason, message string) bool {
 	switch reason {
 	case v1.ReasonMissingAPI:
 		return slices.ContainsFunc(r.crds, func(definition crd.Definition) bool { return strings.Contains(message, " "+definition.Kind.Group+"/") })
+	case v1.ReasonRenderFailed:
+		// A template may ask for an API, and fail in words of its own.
+		return len(r.crds) > 0
 	case v1.ReasonOwnershipConflict, v1.ReasonUnsafeCRDChange, v1.ReasonPreconditionFailed, v1.ReasonInstancesDegraded, v1.ReasonDeletionBlocked:
 		return slices.ContainsFunc(r.objects.UnsortedList(), func(ref manifest.Ref) bool { return cause.Mentions(message, ref.String()) })
 	default:

@@ -19,33 +19,25 @@ import (
 
 // includeLaterSteps adds to the plan of the first step what the later ones do to the data that exists now.
 // Whether they are refused depends on what the operator makes of the earlier ones, so that cannot be planned.
-func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, steps []string, result *plan.Plan, options Options) error {
+// previous are that plan and then those of its followers.
+func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, steps []string, previous []*plan.Plan, options Options) error {
 	if len(steps) < 2 {
 		return nil
 	}
+	result := previous[0]
 	result.Steps = steps
 	result.Warnings = append(result.Warnings, "The later steps have been checked only for the data that they destroy, and may yet be refused: "+strings.Join(steps[1:], ", ")+".")
 
-	expected, kept, previous := s.settings.expected, sets.New[manifest.Ref](), result
+	expected, kept := s.settings.expected, sets.New[manifest.Ref]()
 	for i := 1; i < len(steps); i++ {
-		expected.KeepRemoved, expected.Written = expected.KeepRemoved.Clone(), afterUpgrade(expected.Written, previous)
-		expected.APIVersions = slices.Concat(expected.APIVersions, s.newAPIVersions(previous))
-		for _, object := range previous.Rendered.Objects {
-			if ref := manifest.RefOf(object); manifest.Kept(object) {
-				kept.Insert(ref)
-				expected.KeepRemoved.Delete(ref)
-			} else {
-				kept.Delete(ref)
-				expected.KeepRemoved.Insert(ref)
-			}
-		}
+		expected = s.afterStep(expected, operator, previous, kept)
 		atStep := operator.DeepCopy()
 		if i < len(steps)-1 {
 			source.WithVersion(&atStep.Spec, steps[i])
 		}
-		step, err := s.planStep(ctx, atStep, expected, options)
+		step, followers, err := s.planStep(ctx, atStep, expected, options)
 		if err == nil && step.Rendered != nil {
-			err = s.includeTakenOnTheWay(ctx, operator, previous, step)
+			err = s.includeTakenOnTheWay(ctx, operator, previous[0], step)
 		}
 		if err != nil {
 			result.Unplanned = append(result.Unplanned, operator.Name)
@@ -59,10 +51,33 @@ func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, 
 		}
 		merge(&result.Impact, step.Impact, "at the later step to "+steps[i])
 		if step.Rendered != nil {
-			previous = step
+			previous = append([]*plan.Plan{step}, followers...)
 		}
 	}
 	return nil
+}
+
+// afterStep adds what the plans of one step do: the Operator's own, and then its followers'. It updates kept, the objects that
+// have a keep annotation by then.
+func (s *Session) afterStep(expected apply.ExpectedChanges, operator *v1.Operator, plans []*plan.Plan, kept sets.Set[manifest.Ref]) apply.ExpectedChanges {
+	expected.KeepRemoved, expected.Removed = expected.KeepRemoved.Clone(), expected.Removed.Clone()
+	expected.APIVersions = slices.Concat(expected.APIVersions, s.newAPIVersions(plans...))
+	for _, upgrade := range plans {
+		expected.Written = afterUpgrade(expected.Written, upgrade)
+		expected.Removed.Insert(upgrade.Cascade...)
+		for _, object := range upgrade.Rendered.Objects {
+			if ref := manifest.RefOf(object); manifest.Kept(object) {
+				kept.Insert(ref)
+				expected.KeepRemoved.Delete(ref)
+			} else {
+				kept.Delete(ref)
+				expected.KeepRemoved.Insert(ref)
+			}
+		}
+	}
+	release := expected.Releases[releaseOf(operator)]
+	release.Left = plan.Entries(plans[0].Kept).Refs().Difference(plans[0].Rendered.Inventory.Refs())
+	return withRelease(expected, operator, release)
 }
 
 // includeTakenOnTheWay adds the custom resources that a step drops and only an earlier one has taken into the release, by adopting
@@ -86,15 +101,16 @@ func (s *Session) includeTakenOnTheWay(ctx context.Context, operator *v1.Operato
 	return err
 }
 
-// planStep plans a direct upgrade to the chart that the Operator names.
-func (s *Session) planStep(ctx context.Context, operator *v1.Operator, expected apply.ExpectedChanges, options Options) (*plan.Plan, error) {
+// planStep plans a direct upgrade to the chart that the Operator names, and the upgrades that follow from it.
+func (s *Session) planStep(ctx context.Context, operator *v1.Operator, expected apply.ExpectedChanges, options Options) (step *plan.Plan, followers []*plan.Plan, err error) {
 	chart, err := s.chart(ctx, source.Request{Operator: operator, ForAttempt: true}, options)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	fresh, err := s.nested(ctx, expected)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return fresh.plan(ctx, operator, options.withChart(chart))
+	step, err = fresh.plan(ctx, operator, options.withChart(chart))
+	return step, others(fresh.upgrades, step), err
 }

@@ -263,26 +263,35 @@ func (s *Session) plan(ctx context.Context, operator *v1.Operator, options Optio
 	if err != nil {
 		return nil, err
 	}
+	first := len(s.upgrades)
 	s.upgrades = append(s.upgrades, result)
-	if err := s.includeLaterSteps(ctx, operator, chart.Steps, result, options); err != nil {
-		return nil, err
-	}
 	s.warnOfHold(result, operator, chart)
 	if options.readsSource() {
 		if err := cmp.Or(s.includeDeployedChart(ctx, r, chart, inputs, result), s.includeFetchedChart(ctx, operator, chart, result)); err != nil {
 			return nil, err
 		}
 	}
-	return result, cmp.Or(s.includeFollowers(ctx, operator, result), s.addPreconditions(ctx, result, operator))
+	if err := s.includeFollowers(ctx, operator, result); err != nil {
+		return result, err
+	}
+	return result, cmp.Or(s.includeLaterSteps(ctx, operator, chart.Steps, s.upgrades[first:], options), s.addPreconditions(ctx, result, operator))
 }
 
 // planUnchanged plans a release that is up to date. Correcting drift may change a rendered Operator, or the values of another.
+// An Operator whose failed upgrade is taken back becomes ready, which its dependents may be waiting for.
 func (s *Session) planUnchanged(ctx context.Context, r *install.Release, withDrift bool) (*plan.Plan, error) {
 	result, err := dryrun.PlanUnchanged(ctx, r, withDrift)
-	if err != nil || len(result.Added)+len(result.Changed) == 0 {
+	if err != nil {
 		return result, err
 	}
-	return result, s.includeFollowers(ctx, r.Applier.Operator, result)
+	operator := r.Applier.Operator
+	if len(result.Added)+len(result.Changed) > 0 {
+		return result, s.includeFollowers(ctx, operator, result)
+	}
+	if operator.Status.Status != v1.StateReady {
+		result.Warnings = append(result.Warnings, s.includeFreed(ctx, &result.Impact, remedy{ready: operator.Name})...)
+	}
+	return result, ctx.Err()
 }
 
 // resumesCorrection reports whether an edit may let the manager correct drift that it has left alone so far.

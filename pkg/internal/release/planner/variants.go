@@ -27,6 +27,7 @@ const (
 	afterRetry       = "if the upgrade is tried again, when its new CRDs exist"
 	afterKeepRemoved = "if the files are applied first, since they remove a keep annotation"
 	afterApply       = "if the fields that the file lacks stay, as they do with kubectl apply"
+	afterCreate      = "if the file's null values are dropped, as they are with kubectl apply"
 )
 
 // IncludeApplied adds to a plan the data that the plan of one of AfterKubectlApply's outcomes destroys.
@@ -47,8 +48,12 @@ func (s *Session) includeVariants(ctx context.Context, object *unstructured.Unst
 			return err
 		}
 	}
-	if err := s.includeCircumstances(ctx, operator, result, options); err != nil || live == nil {
+	if err := s.includeCircumstances(ctx, operator, result, options); err != nil {
 		return err
+	}
+	reason := afterApply
+	if live == nil {
+		live, reason = &unstructured.Unstructured{Object: map[string]any{}}, afterCreate
 	}
 	outcomes, err := AfterKubectlApply(live, object)
 	if err != nil {
@@ -63,7 +68,7 @@ func (s *Session) includeVariants(ctx context.Context, object *unstructured.Unst
 		if !equality.Semantic.DeepEqual(merged.Spec.SecretRef, operator.Spec.SecretRef) && s.sendsLoginElsewhere(merged) {
 			merged.Spec.SecretRef = nil
 		}
-		if err := s.includeVariant(ctx, merged, nil, result, options, afterApply); err != nil {
+		if err := s.includeVariant(ctx, merged, nil, result, options, reason); err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	}
 	q := u.reviewRequest()
 	q.ReadAll, q.FindAllDependents = true, true
-	err := u.expectKeptHooks(ctx, q.Needed)
+	err := u.expectHooks(ctx, &q)
 	if err != nil {
 		return nil, err
 	}
@@ -93,24 +93,29 @@ func (u *Uninstall) planHandingOn(ctx context.Context, preview *plan.Deletion) (
 	return preview, nil
 }
 
-// expectKeptHooks adds to needed the CRD and the Namespace of each kept object that a delete hook is going to create, such as a final backup.
-func (u *Uninstall) expectKeptHooks(ctx context.Context, needed map[manifest.Ref]string) error {
+// expectHooks tells the review what the delete hooks are going to do: take over existing objects of their names, and create kept
+// objects, such as a final backup, that need their CRD and their Namespace.
+func (u *Uninstall) expectHooks(ctx context.Context, q *apply.ReviewRequest) error {
 	_, content, err := u.release.LoadDeleteHooks(ctx)
-	if content == nil || u.policy != v1.DeletionDelete || u.applier.ExpectedRelease().Upgraded {
+	if content == nil {
 		return err
 	}
+	q.ToAdopt = sets.New[manifest.Ref]()
 	before, after := record.HookEvents(v1.ActionDelete)
 	for _, hook := range content.HooksToRun(&u.applier.Operator.Spec, before, after) {
 		item := manifest.ItemOf(hook.Object)
+		if q.ToAdopt.Insert(item.Ref); u.policy != v1.DeletionDelete || u.applier.ExpectedRelease().Upgraded {
+			continue
+		}
 		// Such a hook is deleted when it has run, even if it is marked keep.
 		if !item.Keep || (readiness.RunsToCompletion(item.GroupKind()) && hook.DeleteOnSuccess()) {
 			continue
 		}
 		if name := u.applier.Cluster.APIs.CRDOf(item.GroupKind()); name != "" {
-			needed[crd.Ref(name)] = "it is the CRD of " + item.String() + ", a delete hook that is marked keep"
+			q.Needed[crd.Ref(name)] = "it is the CRD of " + item.String() + ", a delete hook that is marked keep"
 		}
 		if item.Namespace != "" {
-			needed[manifest.NewRef(manifest.Namespace, "", item.Namespace)] = "it will hold " + item.String() + ", a delete hook that is marked keep"
+			q.Needed[manifest.NewRef(manifest.Namespace, "", item.Namespace)] = "it will hold " + item.String() + ", a delete hook that is marked keep"
 		}
 	}
 	return nil
