@@ -117,7 +117,21 @@ func TestWithTheManagerAtStake(t *testing.T) {
 		c := own.Case(t)
 		c.Manager.Kill()
 		require.NoError(t, c.StartManager(t.Context(), "--default-deletion-policy=KeepResources"))
-		assertDestroys(c, c.Install(h.Templates(h.Claim("data"))))
+		operator := c.Install(h.Templates(h.Claim("data")))
+		assertDestroys(c, operator)
+
+		// The manager no longer writes the status of an Operator that only another finalizer holds.
+		held := c.Create("$ID-held", c.Serve(h.Templates(settings)))
+		held.AwaitReady()
+		c.Patch(held.Ref(), "metadata: {finalizers: [example.test/hold, "+v1.Finalizer+"]}")
+		c.Delete(held.Ref())
+		c.Eventually(func(t *assert.CollectT) { assert.Len(t, c.Find(t, held.Ref()).GetFinalizers(), 1) })
+		c.Manager.Kill()
+		require.NoError(t, c.StartManager(t.Context()))
+		operator.Until(func(t *assert.CollectT, operator *v1.Operator) {
+			assert.Empty(t, operator.Status.DefaultDeletionPolicy)
+		})
+		assertDestroys(c, operator, claim("data"))
 	})
 
 	t.Run("deleting the Operator that has adopted its CRD", func(t *testing.T) {

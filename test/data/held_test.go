@@ -140,3 +140,14 @@ func TestPlanThatTakesBackAFailedUpgradeFollowsItsDependents(t *testing.T) {
 	c.Apply(manifest)
 	c.AwaitGone(db.Ref("$ID/own"))
 }
+
+func TestPlanFollowsAnAdoptionThatWaitsForIt(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	c.Helm("install $ID-b -n $ID --create-namespace", c.Serve(h.Templates(db.Instance("own", ""))))
+	c.Create("$ID-b", c.Serve(h.Templates()), "adopt: true", "dependsOn: [$ID]").Await(v1.StatePending, v1.ReasonDependencyNotReady)
+	destroyed, _ := previewUpgrade(c, h.Templates(settings))
+	assert.Equal(t, []string{"Db $ID/own"}, destroyed)
+	c.Install(h.Templates(settings))
+	c.AwaitGone(db.Ref("$ID/own"))
+}

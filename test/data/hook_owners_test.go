@@ -72,3 +72,12 @@ func TestPreviewNamesWhatADeleteHookAdopts(t *testing.T) {
 	operator.Delete()
 	c.AwaitGone(backup.Ref("$ID/final"), claim("backups"))
 }
+
+func TestPreviewKnowsThatADeleteHookReplacesAKeptJob(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(h.Object("v1", "Namespace", "name: $ID-jobs"), h.Job("backup", h.Healthy, "namespace: $ID-jobs", h.Hook("post-install,pre-delete", 0, ""))))
+	c.Patch("Job $ID-jobs/backup", keepByHand)
+	assertDestroys(c, operator, "Namespace $ID-jobs")
+	operator.Delete()
+	c.AwaitGone("Job $ID-jobs/backup")
+}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
@@ -128,4 +129,13 @@ func TestNamespaceStaysForWhatIsKept(t *testing.T) {
 		c.Patch("PersistentVolume $ID", "metadata: {"+ownedBy(c, "Namespace $ID-data")+"}")
 		stays(c, operator)
 	})
+}
+
+func TestHelmRollbackLeavesAClaimWhoseKeepIsSpeltOtherwise(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(settings))
+	operator.Use(h.Templates(settings, h.Claim("data", "annotations: {helm.sh/resource-policy: Keep}"))).AwaitRevision(2)
+	operator.Edit("suspend: true").Until(func(*assert.CollectT, *v1.Operator) {})
+	c.Helm("rollback $ID 1 -n $ID")
+	assert.Nil(t, c.Get(claim("data")).GetDeletionTimestamp())
 }

@@ -28,6 +28,20 @@ func TestLeftoverThatAnotherHelmReleaseHasTakenStays(t *testing.T) {
 	assertSafe(c, claim("data"))
 }
 
+func TestObjectThatAnotherHelmReleaseHasTakenIsNotTakenBack(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(h.Claim("data"))
+	operator := c.Install(chart)
+	c.Helm("install other -n $ID --take-ownership", c.Serve(chart))
+	operator.Until(func(t *assert.CollectT, operator *v1.Operator) {
+		assert.Contains(t, h.Condition(operator, v1.ConditionDrifted).Message, c.Expand("now belongs to Helm release $ID/other"))
+	})
+	operator.Use(chart.At("2.0.0")).Await(v1.StateFailed, v1.ReasonOwnershipConflict, "Helm release $ID/other")
+	assertDestroys(c, operator)
+	operator.Delete()
+	assertSafe(c, claim("data"))
+}
+
 func TestRollbackHandsBackAnAdoptedCRD(t *testing.T) {
 	c := env.Parallel(t)
 	c.Apply(db.CRD(""))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -306,4 +307,18 @@ func TestRecreatedStatefulSetKeepsTheClaimsOfSurplusPods(t *testing.T) {
 	operator.AwaitEvent("Warning Kept", "whenScaled: Retain")
 	c.AwaitGone("Pod $ID/db-1")
 	assertSafe(c, setClaims...)
+}
+
+func TestRollbackLeavesAnOlderSecretThatTheFailedRevisionCameToOwn(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(db.CRD("")), once)
+	c.Apply(h.Object("v1", "Secret", "name: password, "+inID))
+	// Creation times have whole seconds.
+	time.Sleep(time.Until(c.Get("Secret $ID/password").GetCreationTimestamp().Add(time.Second)))
+	operator.Use(h.Templates(db.CRD(""), db.Instance("added", ""), slowCheck))
+	c.AwaitObject("Job $ID/check")
+	c.Patch("Secret $ID/password", "metadata: {"+ownedBy(c, db.Ref("$ID/added"))+"}")
+	c.SetPods("check", h.Failing)
+	operator.Await(v1.StateFailed, v1.ReasonHookFailed, "Rolled back")
+	c.Present("Secret $ID/password", db.Ref("$ID/added"))
 }

@@ -3,6 +3,7 @@ package data
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -180,4 +181,16 @@ func TestStatefulSetLetsGoOfAnInstanceTogetherWithItsClaims(t *testing.T) {
 	operator.Use(h.Templates(db.CRD(""))).AwaitRevision(2)
 	c.AwaitGone("StatefulSet $ID/db")
 	assertSafe(c, db.Ref("$ID/users"), setClaims[0])
+}
+
+func TestPlanWarnsOfAnAutoscalerThatMayCostClaims(t *testing.T) {
+	c := env.Parallel(t)
+	chart := func(whenScaled, most string) h.Chart {
+		return h.Templates(strings.Replace(statefulSet(whenScaled, "db"), "whenDeleted", "whenScaled", 1), h.Object("autoscaling/v2", "HorizontalPodAutoscaler", "name: db",
+			"spec: {maxReplicas: "+most+", scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}}"))
+	}
+	c.Install(chart("Delete", "2"))
+	const warning = "deletes the claims of the pods that go"
+	assert.Contains(t, c.Plugin(1, "plan -f -", h.OperatorYAML("$ID", c.Serve(chart("Delete", "1")))), warning)
+	assert.NotContains(t, c.Plugin(1, "plan -f -", h.OperatorYAML("$ID", c.Serve(chart("Retain", "1")))), warning)
 }

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -215,4 +216,54 @@ func TestGoingBackCostsAReaderInAnotherNamespaceNoInstance(t *testing.T) {
 	})
 	reader.Edit("suspend: false").AwaitRevision(3)
 	c.Present(db.Ref("$ID-reader/optional"))
+}
+
+func TestPlanDoesNotCountOnTheRollbackOfASupplierThatItMends(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	values, reads := databaseValues("true"), []string{"valuesFrom: [{name: values}]", "dependsOn: [$ID]"}
+	supplier := c.Install(h.Templates(values), once)
+	c.Create("$ID-reader", c.Serve(optionalDatabase), reads...).AwaitReady()
+	supplier.Use(h.Templates(values, failsLate)).Await(v1.StateFailed, v1.ReasonHookFailed)
+
+	change := []string{h.OperatorYAML("$ID", c.Serve(h.Templates(values, settings)), once), h.OperatorYAML("$ID-reader", c.Serve(h.Templates()), reads...)}
+	assert.Contains(t, c.Plugin(2, "plan -f - --fail-on-data-loss", strings.Join(change, "---\n")), c.Expand("Db $ID/optional"))
+	c.Apply(change...)
+	c.AwaitGone(db.Ref("$ID/optional"))
+}
+
+func TestHalfAppliedChangeOfItsInputsTakesNoKeepOff(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	chart := func(keeps string, child h.Chart) h.Chart {
+		return renders(c, "$ID-child", child, "valuesFrom: [{name: values}]").With(databaseValues(keeps, h.Hook("pre-install,pre-upgrade", 0, "")))
+	}
+	parent := c.Install(chart("true", h.Templates(db.Instance("own", "", "annotations: {helm.sh/resource-policy: '{{ if .Values.database }}keep{{ end }}'}"))))
+	child := c.Operator("$ID-child")
+	child.AwaitReady()
+
+	next := chart("false", h.Templates()).With(h.Job("slow", h.Waiting, h.Hook("pre-upgrade", 1, "")))
+	destroyed, _ := previewUpgrade(c, next)
+	assert.Empty(t, destroyed)
+	parent.Use(next)
+	child.Until(func(t *assert.CollectT, operator *v1.Operator) {
+		assert.Contains(t, h.Condition(operator, v1.ConditionReady).Message, c.Expand("Operator $ID to apply"))
+	})
+	c.SetPods("slow", h.Healthy)
+	child.AwaitRevision(2)
+	assertSafe(c, db.Ref("$ID/own"))
+}
+
+func TestGoingBackCostsAnUnfinishedInstallNoInstance(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	child := optionalDatabase.With("{{ if .Values.database }}\n" + h.Deployment("slow", h.Waiting) + "\n{{ end }}")
+	parent := c.Install(h.Templates(databaseValues("false")))
+	parent.Use(h.Templates(databaseValues("true"))).AwaitRevision(2)
+	reader := c.Create("$ID-reader", c.Serve(child), "valuesFrom: [{name: values}]")
+	c.AwaitObject(db.Ref("$ID/optional"))
+	c.Plugin(0, "rollback $ID --yes")
+	reader.AwaitReady()
+	c.AwaitGone("Deployment $ID/slow")
+	assertSafe(c, db.Ref("$ID/optional"))
 }

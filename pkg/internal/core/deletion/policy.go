@@ -29,6 +29,20 @@ func Policy(operator *v1.Operator, fallback v1.DeletionPolicy) v1.DeletionPolicy
 	return cmp.Or(operator.Spec.DeletionPolicy, fallback)
 }
 
+// ReportedDefault returns the manager's default policy, as the statuses that it still maintains show it. While they disagree,
+// because the default has just changed, Delete wins.
+func ReportedDefault(operators []*v1.Operator) (policy v1.DeletionPolicy) {
+	for _, operator := range operators {
+		if operator.Status.Status == "" || (operator.DeletionTimestamp != nil && !slices.Contains(operator.Finalizers, v1.Finalizer)) {
+			continue
+		}
+		if policy = operator.Status.DefaultDeletionPolicy; policy == "" {
+			break
+		}
+	}
+	return cmp.Or(policy, v1.DeletionDelete)
+}
+
 // Annotated reports whether the annotation holds the Operator's UID, so that one copied from an earlier Operator does not count.
 func Annotated(operator *v1.Operator, annotation string) bool {
 	return operator.Annotations[annotation] == string(operator.UID)

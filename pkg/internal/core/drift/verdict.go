@@ -27,8 +27,8 @@ func Judge(desired, live *unstructured.Unstructured, claimant ownership.Claimant
 		return Verdict{Correctable: "was deleted"}
 	case live.GetDeletionTimestamp() != nil:
 		return Verdict{Uncorrected: "is being deleted"}
-	case !claimant.Owns(live) && ownership.HolderOf(live) != ownership.Holder{}:
-		return Verdict{Uncorrected: "now belongs to " + ownership.HolderOf(live).String()}
+	case claimant.LostToRelease(live), !claimant.Owns(live) && ownership.HolderOf(live) != ownership.Holder{}:
+		return Verdict{Uncorrected: "now belongs to " + claimant.HolderOf(live).String()}
 	}
 	manifest.FoldStringData(desired)
 	IgnorePaths(desired, live, pointers)

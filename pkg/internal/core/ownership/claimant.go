@@ -50,6 +50,22 @@ func (c Claimant) OwnsItem(item manifest.Item, live metav1.Object) bool {
 	return c.Owns(live) || c.KnowsOnlyByUID(live) || (item.Aggregated && IsRecreatedAggregatedRole(live))
 }
 
+// LostToRelease reports whether `helm install --take-ownership` has moved one of the Operator's objects into another release that
+// still exists. Helm leaves the manager's label in place.
+func (c Claimant) LostToRelease(live metav1.Object) bool {
+	holder, release := HolderOf(live), ReleaseOf(live)
+	return holder.Operator == c.Name && holder.Release != "" && !c.isOwnRelease(holder) && c.ReleaseExists(release.Namespace, release.Name)
+}
+
+// HolderOf returns the object's holder, without the Operator if that has lost the object to another release.
+func (c Claimant) HolderOf(live metav1.Object) Holder {
+	holder := HolderOf(live)
+	if c.LostToRelease(live) {
+		holder.Operator = ""
+	}
+	return holder
+}
+
 // KnowsOnlyByUID reports whether the manager has written the object for this release, but it now bears nobody's marks.
 func (c Claimant) KnowsOnlyByUID(live metav1.Object) bool {
 	return c.OwnsRelease && c.Written.Has(live.GetUID()) && HolderOf(live) == Holder{}

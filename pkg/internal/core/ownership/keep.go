@@ -43,7 +43,10 @@ func StampAnnotations() map[string]string {
 func Stamp(object metav1.Object) {
 	if !manifest.KeptForHelm(object) {
 		Annotate(object, StampAnnotations())
+		return
 	}
+	// `helm uninstall` accepts any spelling, but `helm upgrade` and `helm rollback` only this one.
+	Annotate(object, map[string]string{manifest.ResourcePolicyAnnotation: manifest.KeepPolicy})
 }
 
 // Kept reports whether a live object has a keep annotation other than the manager's stamp.

@@ -94,7 +94,8 @@ func (d *Decision) isReplacedJobOrPod(o *Object) bool {
 func (d *Decision) mustNotCascade(owner, cascaded *Object) bool {
 	switch {
 	case cascaded.CRD == "":
-		return false
+		// A rollback leaves what was there before, and an older Secret or ConfigMap may hold a password.
+		return d.Rollback && !cascaded.Released && cascaded.Created.Before(owner.Created) && (cascaded.is(manifest.Secret) || cascaded.is(manifest.ConfigMap))
 	case d.Action == Replace || d.Policy != v1.DeletionDelete:
 		return true
 	case d.Rollback && !cascaded.Released && !cascaded.Created.After(owner.Created):

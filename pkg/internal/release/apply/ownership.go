@@ -69,7 +69,7 @@ func (a *Applier) GetOwned(ctx context.Context, item manifest.Item) (*metav1.Par
 	if a.mayTake(item, live) {
 		return live, nil
 	}
-	holder := ownership.HolderOf(live)
+	holder := a.Claimant().HolderOf(live)
 	if leftover, err := a.mayAdoptLeftover(ctx, ref, holder); leftover || err != nil {
 		return live, err
 	}
@@ -77,7 +77,7 @@ func (a *Applier) GetOwned(ctx context.Context, item manifest.Item) (*metav1.Par
 	conflict := ownership.Conflict(ref, holder)
 	conflict.StillApplies = func(ctx context.Context) bool {
 		current, err := a.AsServiceAccount.Get(ctx, ref)
-		return err == nil && current != nil && ownership.HolderOf(current) == holder && !a.Claimant().MayAdopt(current) && a.deployedRecordOf(holder).UID == revision
+		return err == nil && current != nil && a.Claimant().HolderOf(current) == holder && !a.Claimant().MayAdopt(current) && a.deployedRecordOf(holder).UID == revision
 	}
 	return nil, conflict
 }
@@ -87,7 +87,8 @@ func (a *Applier) mayTake(item manifest.Item, live metav1.Object) bool {
 	claimant := a.Claimant()
 	// `helm uninstall` leaves hooks behind, and the next `helm install` replaces them.
 	leftByHelm := item.Hook && ownership.IsHelmHook(live) && !MayHoldData(item.GroupKind())
-	return claimant.OwnsItem(item, live) || claimant.MayAdopt(live) || leftByHelm
+	lost := !item.Hook && item.GroupKind() != manifest.CRD && claimant.LostToRelease(live)
+	return !lost && (claimant.OwnsItem(item, live) || claimant.MayAdopt(live) || leftByHelm)
 }
 
 // mayAdoptLeftover reports whether spec.adopt lets the Operator take an object that another Operator's chart no longer has.

@@ -37,8 +37,8 @@ type ReviewRequest struct {
 	Shallow bool
 	// AlsoOwns, if set, matches further objects that the Operator may delete.
 	AlsoOwns func(live metav1.Object) bool
-	// ToAdopt are the items that a preview expects hooks to take over before they are deleted, as far as the Operator may.
-	ToAdopt sets.Set[manifest.Ref]
+	// HooksToRun are the items that a preview expects to run as hooks first, which takes over the existing objects of their names.
+	HooksToRun sets.Set[manifest.Ref]
 	// JustCreated is set if the items are hooks that have just run. Only those that run code can have become owners by now.
 	JustCreated bool
 	// SearchAll searches all kinds for dependents of the items, whatever kind the items are.
@@ -277,6 +277,10 @@ func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object)
 	o := retention.Describe(kind, crd, live)
 	if item, listed := r.items[o.Ref]; listed {
 		o.MarkReleased(item, live, r.mayDelete(item, live))
+		if r.request.Action == retention.Uninstall && r.request.HooksToRun.Has(o.Ref) && readiness.RunsToCompletion(kind) && !item.Keep {
+			// A Job or a Pod is replaced even if a user has kept it, and the new one is not kept.
+			o.Keep = retention.NotKept
+		}
 		// Helm's --take-ownership leaves the manager's label in place. Helm sets both annotations, but an inherited CRD may have only the name.
 		o.TakenOver = o.Released && o.Release.Name != "" && o.Release.Namespace != "" && o.Release != r.request.Release && ownership.HolderOf(live).Operator == r.applier.Operator.Name
 	} else if r.request.Action == retention.Uninstall && (o.IsData() || o.Keep != retention.NotKept) && ownership.HolderOf(live).Operator == r.applier.Operator.Name {
@@ -297,7 +301,7 @@ func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object)
 
 func (r *Review) mayDelete(item manifest.Item, live metav1.Object) bool {
 	a, q := r.applier, &r.request
-	return a.owns(item, live) || a.expectsToOwn(item.Ref, live) || (q.AlsoOwns != nil && q.AlsoOwns(live)) || (q.ToAdopt.Has(item.Ref) && a.mayTake(item, live))
+	return a.owns(item, live) || a.expectsToOwn(item.Ref, live) || (q.AlsoOwns != nil && q.AlsoOwns(live)) || (q.HooksToRun.Has(item.Ref) && a.mayTake(item, live))
 }
 
 // Verdict returns the verdict on an object. There is one if the object exists, is the Operator's to delete, and has been reviewed.

@@ -42,7 +42,7 @@ func (c *comparison) listReplaced(ctx context.Context, d *install.Draft) error {
 	if len(q.Items) == 0 {
 		return nil
 	}
-	q.ToAdopt, q.Remaining = q.Items.Refs(), d.Content.Inventory()
+	q.HooksToRun, q.Remaining = q.Items.Refs(), d.Content.Inventory()
 	review, err := c.applier.Review(ctx, q)
 	if err != nil {
 		return err

@@ -49,6 +49,7 @@ func (c *comparison) compareObjects(ctx context.Context, secondRender []*unstruc
 	for _, change := range objectChanges {
 		c.listChange(change)
 	}
+	c.warnOfAutoscalers(first)
 	if c.plan.Action == "" {
 		c.reportRepairDryRuns()
 	}
@@ -67,7 +68,8 @@ func (c *comparison) listChange(change objectChange) {
 	if change.restarts {
 		c.plan.Restarts = append(c.plan.Restarts, change.ref)
 	}
-	if change.dryRun.retains {
+	// A repair writes only the objects that differ.
+	if change.dryRun.retains && (c.plan.Action != "" || len(change.fields) > 0) {
 		c.plan.Warnings = append(c.plan.Warnings, cause.New("", retention.ScaleDownWarning, change.ref).Message(c.secrets))
 	}
 	if preserved := change.dryRun.preserved; len(preserved) > 0 {

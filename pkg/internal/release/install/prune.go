@@ -68,7 +68,7 @@ func (r *Release) pruneRequest(ctx context.Context, content *revisions.Content, 
 			q.Needed[item.Ref] = "a requested rollback deletes no custom resource"
 		}
 	}
-	if custom := r.customResources(q.Items); len(custom) > 0 && action == v1.ActionUpgrade {
+	if custom := r.customResources(q.Items); len(custom) > 0 && action != v1.ActionRollback {
 		why, err := r.whySupplierKeepsInstances(ctx)
 		if err != nil {
 			return q, err

@@ -49,9 +49,9 @@ func (r *Release) suppliers(ctx context.Context) (found []supplier, err error) {
 			}
 			seen.Insert(name)
 			queue = append(queue, operator)
-			if r.Applier.Expected.RollingBack.Has(name) {
+			if expected := &r.Applier.Expected; expected.RollingBack.Has(name) {
 				found = append(found, supplier{operator, record.Head{Progress: &checkpoint.Progress{Action: v1.ActionRollback}}})
-			} else if !r.Applier.Expected.Upgrading.Has(name) {
+			} else if !expected.Upgrading.Has(name) && (expected.Applies == nil || !expected.Applies(name)) {
 				found = append(found, supplier{operator, r.Applier.Records.History(operator.Spec.Namespace, operator.ReleaseName()).Latest()})
 			}
 		}
@@ -128,10 +128,24 @@ func (r *Release) isReadByAnOperator(item manifest.Item) bool {
 	return !item.Hook && item.Namespace != "" && len(r.Applier.Operators.Using(item.Ref)) > 0
 }
 
-// awaitSuppliers delays an upgrade that drops custom resources while a supplier is still applying its chart.
+// exposesData reports whether the draft drops a custom resource, or takes the chart's keep annotation off an object.
+func (r *Release) exposesData(ctx context.Context, d *Draft) (bool, error) {
+	good, found := r.Applier.History().LastGood()
+	if drops := len(r.customResources(dropped(d.Content))) > 0; drops || !found {
+		return drops, nil
+	}
+	summary, err := r.Revisions.Summary(ctx, good)
+	if err != nil {
+		return false, err
+	}
+	kept := summary.Inventory.Where(func(item manifest.Item) bool { return item.Keep }).Refs()
+	return slices.ContainsFunc(d.Content.Inventory(), func(item manifest.Item) bool { return !item.Keep && kept.Has(item.Ref) }), nil
+}
+
+// awaitSuppliers delays an upgrade that exposes data while a supplier is still applying its chart.
 func (r *Release) awaitSuppliers(ctx context.Context, d *Draft) error {
-	if len(r.customResources(dropped(d.Content))) == 0 {
-		return nil
+	if exposes, err := r.exposesData(ctx, d); !exposes {
+		return err
 	}
 	suppliers, err := r.suppliers(ctx)
 	if len(suppliers) == 0 {

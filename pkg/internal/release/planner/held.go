@@ -56,12 +56,13 @@ func (r remedy) mends(reason, message string) bool {
 	}
 }
 
-// frees returns the deployed Operators that may go on, sorted by name: those that are upgrading, and those that are being deleted.
+// frees returns the Operators with a release that may go on, sorted by name: those that are upgrading, and those that are being deleted.
 func (r remedy) frees(store *operators.Store) (upgrading, deleting []*v1.Operator) {
 	freed := slices.DeleteFunc(store.All(), func(other *v1.Operator) bool {
 		ready := status.Ready(&other.Status)
 		awaitsIt := ready.Reason == v1.ReasonDependencyNotReady && slices.Contains(other.Spec.DependsOn, r.ready)
-		return other.Status.Chart == nil || other.Name == r.ready || (!awaitsIt && !r.mends(ready.Reason, ready.Message))
+		hasRelease := other.Status.Chart != nil || other.Spec.Adopt
+		return !hasRelease || other.Name == r.ready || (!awaitsIt && !r.mends(ready.Reason, ready.Message))
 	})
 	slices.SortFunc(freed, func(a, b *v1.Operator) int { return cmp.Compare(a.Name, b.Name) })
 	for _, other := range freed {

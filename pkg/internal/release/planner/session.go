@@ -24,6 +24,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/chart/render"
 	"github.com/operatormanager/operator-manager/pkg/internal/chart/source"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
@@ -94,10 +95,9 @@ func Open(ctx context.Context, settings Settings) (s *Session, err error) {
 	if err := s.Cluster.Snapshot(ctx); err != nil {
 		return nil, err
 	}
-	for _, operator := range s.Operators.All() {
-		settings.DefaultDeletionPolicy = cmp.Or(settings.DefaultDeletionPolicy, operator.Status.DefaultDeletionPolicy)
+	if settings.DefaultDeletionPolicy == "" {
+		settings.DefaultDeletionPolicy = deletion.ReportedDefault(s.Operators.All())
 	}
-	settings.DefaultDeletionPolicy = cmp.Or(settings.DefaultDeletionPolicy, v1.DeletionDelete)
 	if settings.Renderer == nil {
 		program, err := os.Executable()
 		if err != nil {
@@ -108,6 +108,7 @@ func Open(ctx context.Context, settings Settings) (s *Session, err error) {
 		settings.Sources.Keychain = source.PersonalLogins{}
 	}
 	settings.expected.Upgrading, settings.expected.Creates = s.planning, func(ref manifest.Ref) bool { return s.staged[ref] != nil }
+	settings.expected.Applies = func(name string) bool { return s.applied[name] != nil }
 	settings.expected.RollingBack = settings.expected.RollingBack.Clone()
 	untimed := func(time.Duration) {}
 	s.settings, s.records = settings, record.NewStore(ctx, s.Cluster, s.Operators.EnqueueRelease)

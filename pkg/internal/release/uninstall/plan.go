@@ -100,11 +100,11 @@ func (u *Uninstall) expectHooks(ctx context.Context, q *apply.ReviewRequest) err
 	if content == nil {
 		return err
 	}
-	q.ToAdopt = sets.New[manifest.Ref]()
+	q.HooksToRun = sets.New[manifest.Ref]()
 	before, after := record.HookEvents(v1.ActionDelete)
 	for _, hook := range content.HooksToRun(&u.applier.Operator.Spec, before, after) {
 		item := manifest.ItemOf(hook.Object)
-		if q.ToAdopt.Insert(item.Ref); u.policy != v1.DeletionDelete || u.applier.ExpectedRelease().Upgraded {
+		if q.HooksToRun.Insert(item.Ref); u.policy != v1.DeletionDelete || u.applier.ExpectedRelease().Upgraded {
 			continue
 		}
 		// Such a hook is deleted when it has run, even if it is marked keep.
