@@ -58,6 +58,9 @@ var sceneMakers = []maker[history]{
 	{1, (*generator).exportedClaim},
 	{1, (*generator).ownValues},
 
+	{2, (*generator).hookOwner},
+	{2, (*generator).adoptedByDeleteHook},
+
 	{2, (*generator).hookOfKeptName},
 	{2, (*generator).repeatedObject},
 	{1, (*generator).oldVolume},

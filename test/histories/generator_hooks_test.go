@@ -1,0 +1,31 @@
+package histories
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// These scenes are about the object that already has a hook's name when the hook runs.
+
+// hookOwner has a hook that runs no code own a user's claim or a kept ConfigMap, and then has it replaced.
+func (g *generator) hookOwner(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	hook := configMap(loner.namespace, g.name("hook"))
+	hook.hook = "pre-install,pre-upgrade,pre-delete"
+	owned := pick(g, []part{claim(loner.namespace, g.name("made")), configMap(loner.namespace, g.name("made")).kept()})
+	parts := []part{hook, claim(loner.namespace, g.name("claim"))}
+	acts := history{apply{edit: edit{operator: loner.identity, settings: []setting{deletionPolicy("KeepResources")}, add: parts}}, provision{hook.ref, []part{owned}}}
+	if g.percent(50) {
+		acts = append(acts, apply{edit: edit{operator: loner.identity, add: []part{configMap(loner.namespace, g.name("settings"))}}})
+	}
+	return append(acts, g.deleting(metav1.DeletePropagationBackground, loner)), true
+}
+
+// adoptedByDeleteHook has a pre-delete hook take over a user's claim.
+func (g *generator) adoptedByDeleteHook(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	users := claim(loner.namespace, g.name("users"))
+	hook := users
+	hook.hook = "pre-delete"
+	return history{
+		apply{edit: edit{operator: loner.identity, settings: []setting{adopting, deletionPolicy(pick(g, policies))}, add: []part{hook}}},
+		create{users}, g.deleting(metav1.DeletePropagationBackground, loner),
+	}, true
+}
