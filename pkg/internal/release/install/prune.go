@@ -69,18 +69,8 @@ func (r *Release) pruneRequest(ctx context.Context, content *revisions.Content, 
 		}
 	}
 	if custom := r.customResources(q.Items); len(custom) > 0 && action != v1.ActionRollback {
-		why, err := r.whySupplierKeepsInstances(ctx)
-		if err != nil {
+		if err := r.spareUnpreviewed(ctx, custom, q.Needed); err != nil {
 			return q, err
-		}
-		left, err := r.leftByEarlierSteps(ctx, custom)
-		if err != nil {
-			return q, err
-		}
-		for _, item := range custom {
-			if q.Needed[item.Ref] = why; left.Has(item.Ref) {
-				q.Needed[item.Ref] = "it was left by an earlier step of this upgrade"
-			}
 		}
 	}
 	droppedRefs := q.Items.Refs()
@@ -95,6 +85,21 @@ func (r *Release) pruneRequest(ctx context.Context, content *revisions.Content, 
 	backends, err := r.conversionBackends(ctx, content, upcoming)
 	maps.Copy(q.Needed, backends)
 	return q, err
+}
+
+// spareUnpreviewed adds to needed the dropped custom resources whose deletion no preview may have named.
+func (r *Release) spareUnpreviewed(ctx context.Context, custom manifest.Inventory, needed map[manifest.Ref]string) error {
+	why, err := r.whySupplierKeepsInstances(ctx)
+	if err != nil {
+		return err
+	}
+	left, err := r.leftByEarlierSteps(ctx, custom)
+	for _, item := range custom {
+		if needed[item.Ref] = why; left.Has(item.Ref) {
+			needed[item.Ref] = "it was left by an earlier step of this upgrade"
+		}
+	}
+	return err
 }
 
 // leftByEarlierSteps returns the dropped objects that an earlier step of a stepwise upgrade has left. They stay, because the plan
