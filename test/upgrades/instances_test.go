@@ -109,7 +109,8 @@ func TestRegressionOutlastsAFailedUpgradeAndHelm(t *testing.T) {
 }
 
 func TestSettledUpgradeReadsAndWritesNothing(t *testing.T) {
-	c := env.Parallel(t)
+	// It runs alone, because another Operator's search for data lists this test's kind too.
+	c := env.Case(t)
 	operator := c.Install(widgets, judged("settle: 1s"))
 	setWidget(c, "orders", "ok")
 	operator.Use(widgets.At("2.0.0")).AwaitRevision(2)
