@@ -1,10 +1,8 @@
 package data
 
 import (
-	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -111,8 +109,7 @@ func TestApprovedPlanThatComesBackDestroysOnlyWhatItFirstListed(t *testing.T) {
 	with, without := h.Templates(db.Instance("own", "")), c.Serve(h.Templates(settings))
 	operator := c.Install(with)
 	c.Patch(db.Ref("$ID/own"), keepByHand)
-	closed := fmt.Sprintf("upgrade: {windows: [{schedule: '0 %d * * *', duration: 1h}]}", time.Now().UTC().Add(12*time.Hour).Hour())
-	operator.Edit("chartURL: "+without, "approval: Manual", closed).Await(v1.StatePending, v1.ReasonAwaitingApproval)
+	operator.Edit("chartURL: "+without, "approval: Manual", closedWindow()).Await(v1.StatePending, v1.ReasonAwaitingApproval)
 	c.Plugin(0, "approve $ID")
 	operator.Use(with.At("2.0.0")).Await(v1.StatePending, v1.ReasonAwaitingApproval)
 

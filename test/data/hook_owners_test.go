@@ -1,10 +1,12 @@
 package data
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
@@ -80,4 +82,96 @@ func TestPreviewKnowsThatADeleteHookReplacesAKeptJob(t *testing.T) {
 	assertDestroys(c, operator, "Namespace $ID-jobs")
 	operator.Delete()
 	c.AwaitGone("Job $ID-jobs/backup")
+}
+
+func TestJobThatIsDeletedAfterItHasRunLeavesTheDataThatItOwns(t *testing.T) {
+	t.Parallel()
+	owned := []string{backup.Ref("$ID/nightly"), "ConfigMap $ID/password"}
+	own := func(c *h.Case) {
+		c.AwaitObject("Job $ID/seed")
+		owner := ownedBy(c, "Job $ID/seed")
+		c.Apply(backup.CRD(""), backup.Instance("nightly", "", inID, owner), h.ConfigMap("password", "", inID, h.Keep, owner))
+		c.SetPods("seed", h.Healthy)
+	}
+	seed := func(event string) string { return h.Job("seed", h.Waiting, h.Hook(event, 0, "hook-succeeded")) }
+	t.Run("in the upgrade of a release with data", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(h.Templates(h.Claim("data"))).Use(h.Templates(h.Claim("data"), seed("post-upgrade")))
+		own(c)
+		operator.AwaitRevision(2)
+		assertSafe(c, owned...)
+	})
+	t.Run("in a deletion under KeepResources", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(h.Templates(seed("pre-delete")), "deletionPolicy: KeepResources")
+		c.Delete(operator.Ref())
+		own(c)
+		c.AwaitGone(operator.Ref())
+		assertSafe(c, owned...)
+	})
+	t.Run("when it stops being a hook", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(h.Templates(h.Job("seed", h.Healthy, h.Hook("post-install", 0, ""))), "recreate: true")
+		owner := ownedBy(c, "Job $ID/seed")
+		c.Apply(h.ConfigMap("password", "", inID, h.Keep, owner))
+		operator.Use(h.Templates(strings.Replace(h.Job("seed", h.Healthy), "name: main", "name: other", 1))).AwaitRevision(2)
+		operator.AwaitEvent("Recreated")
+		assertSafe(c, "ConfigMap $ID/password")
+	})
+}
+
+func TestReplacedJobLeavesWhatIsKept(t *testing.T) {
+	t.Parallel()
+	t.Run("in a rollback", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(h.Templates(h.Job("seed", h.Healthy, h.Hook("pre-install,pre-rollback", 0, ""))), once)
+		c.Apply(h.ConfigMap("password", "", inID, h.Keep, ownedBy(c, "Job $ID/seed")))
+		operator.Use(h.Templates(failsLate)).Await(v1.StateFailed, v1.ReasonHookFailed, "Rolled back")
+		assertSafe(c, "ConfigMap $ID/password")
+	})
+	t.Run("because the Job is kept", func(t *testing.T) {
+		c := env.Parallel(t)
+		chart := h.Templates(h.Job("seed", h.Healthy, "annotations: {helm.sh/hook: 'post-install,post-upgrade', helm.sh/resource-policy: keep}"))
+		operator := c.Install(chart)
+		c.Apply(h.ConfigMap("password", "", inID, ownedBy(c, "Job $ID/seed")))
+		operator.Use(chart.At("2.0.0")).AwaitRevision(2)
+		assertSafe(c, "ConfigMap $ID/password")
+	})
+}
+
+func TestPreviewKnowsThatADeleteHookCutsATie(t *testing.T) {
+	t.Parallel()
+	t.Run("of an instance to a kept claim", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(h.Templates(db.CRD(""), h.Job("backup", h.Healthy, h.Hook("post-install,pre-delete", 0, ""))))
+		c.Apply(db.Instance("users", "", inID), h.Claim("backups", inID, h.Keep, ownedBy(c, "Job $ID/backup")))
+		c.Patch("Job $ID/backup", "metadata: {"+ownedBy(c, db.Ref("$ID/users"))+"}")
+		assertDestroys(c, operator, db.CRDRef(), "Db $ID/users")
+		operator.Delete()
+		c.Absent(db.CRDRef())
+		assertSafe(c, claim("backups"))
+	})
+	t.Run("of a claim to a kept Job", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(h.Templates(h.Claim("data"), h.Job("backup", h.Healthy, "annotations: {helm.sh/hook: 'post-install,pre-delete', helm.sh/resource-policy: keep}")))
+		c.Patch(claim("data"), "metadata: {"+ownedBy(c, "Job $ID/backup")+"}")
+		assertDestroys(c, operator, claim("data"))
+		operator.Delete()
+		c.AwaitGone(claim("data"))
+	})
+}
+
+func TestScaleDownOverrulesAHookThatHasSetWhenScaled(t *testing.T) {
+	c := env.Parallel(t)
+	set := strings.Replace(statefulSet("Retain", "db"), "whenDeleted", "whenScaled", 1)
+	tune := h.Job("tune", h.Waiting, h.Hook("post-install", 0, ""))
+	operator := c.Create("$ID", c.Serve(h.Templates(set, tune)))
+	c.AwaitObject("Job $ID/tune")
+	c.Patch("StatefulSet $ID/db", "spec: {persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}}")
+	c.SetPods("tune", h.Healthy)
+	operator.AwaitReady()
+	operator.Use(h.Templates(strings.Replace(set, "replicas: 2", "replicas: 1", 1), tune)).AwaitRevision(2)
+	assert.Equal(t, "Retain", c.Field("StatefulSet $ID/db", "spec.persistentVolumeClaimRetentionPolicy.whenScaled"))
+	c.AwaitGone("Pod $ID/db-1")
+	assertSafe(c, setClaims...)
 }

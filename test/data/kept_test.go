@@ -122,6 +122,12 @@ func TestNamespaceStaysForWhatIsKept(t *testing.T) {
 		c.Apply(event.CRD(""), event.Instance("launch", "", "namespace: $ID-data", h.Keep))
 		stays(c, operator)
 	})
+	t.Run("a CRD from the folder crds that it owns", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(h.Chart{CRDs: []string{db.CRD("", h.Keep)}, Templates: []string{namespace}})
+		c.Patch(db.CRDRef(), "metadata: {"+ownedBy(c, "Namespace $ID-data")+"}")
+		stays(c, operator)
+	})
 	t.Run("a volume of the chart that it owns", func(t *testing.T) {
 		c := env.Parallel(t)
 		operator := c.Install(h.Templates(namespace, h.Object("v1", "PersistentVolume", "name: $ID, "+h.Keep,

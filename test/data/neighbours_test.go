@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
@@ -40,6 +42,31 @@ func TestObjectThatAnotherHelmReleaseHasTakenIsNotTakenBack(t *testing.T) {
 	assertDestroys(c, operator)
 	operator.Delete()
 	assertSafe(c, claim("data"))
+}
+
+func TestPlanSeesThatAReleaseInAnotherNamespaceHasTakenAnObject(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(h.Claim("data", inID))
+	c.Install(chart)
+	c.Helm("install other -n $ID-other --create-namespace --take-ownership", c.Serve(chart))
+	assert.Contains(t, c.Plugin(1, "plan -f -", h.OperatorYAML("$ID", c.Serve(chart.At("2.0.0")))), v1.ReasonOwnershipConflict)
+}
+
+func TestForegroundDeletionLetsGoOfWhatAReleaseInAnotherNamespaceHasTaken(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(h.ConfigMap("taken", "", inID))
+	operator := c.Install(chart, "deletionPolicy: KeepResources")
+	c.Helm("install other -n $ID-other --create-namespace --take-ownership", c.Serve(chart))
+	operator.Delete(client.PropagationPolicy(metav1.DeletePropagationForeground))
+	assertSafe(c, "ConfigMap $ID/taken")
+}
+
+func TestOperatorOfTheSameNameTakesBackWhatItsOrphanedReleaseHas(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(h.ClusterRole("$ID"))
+	c.Install(chart, "deletionPolicy: Orphan").Delete()
+	c.Install(chart, "namespace: $ID-new")
+	assert.Equal(t, c.Expand("$ID-new"), c.Get("ClusterRole $ID").GetAnnotations()["meta.helm.sh/release-namespace"])
 }
 
 func TestRollbackHandsBackAnAdoptedCRD(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
@@ -90,6 +91,30 @@ func TestPlanOfStepsKnowsThatAReasonToStayGoesOnTheWay(t *testing.T) {
 			c.AwaitGone(db.Ref("$ID/own"))
 		})
 	}
+	t.Run("it has a finalizer", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator, manifest := installForSteps(c, "Protect", bare.With(db.Instance("own", "", finalizer)), bare.With(own), bare)
+		assert.Equal(t, []string{"Db $ID/own"}, destroyedBy(c, manifest))
+		operator.Edit("version: 1.2.0").AwaitRevision(3)
+		c.AwaitGone(db.Ref("$ID/own"))
+	})
+	t.Run("it is a user's, until a rendered Operator adopts it", func(t *testing.T) {
+		c := env.Parallel(t)
+		child := func(templates ...string) h.Chart {
+			return renders(c, "$ID-child", bare.With(templates...), "adopt: true")
+		}
+		_, manifest := installForSteps(c, "Protect", child(), child(own), child(settings))
+		c.Operator("$ID-child").AwaitReady()
+		c.Apply(db.Instance("own", "", inID))
+		assert.Equal(t, []string{"Db $ID/own"}, destroyedBy(c, manifest))
+	})
+	t.Run("a rendered Operator may skip the chart that keeps it", func(t *testing.T) {
+		c := env.Parallel(t)
+		child := func(templates ...string) h.Chart { return renders(c, "$ID-child", bare.With(templates...)) }
+		_, manifest := installForSteps(c, "Protect", child(own), child(db.Instance("own", "", h.Keep)), child())
+		c.Operator("$ID-child").AwaitReady()
+		assert.Equal(t, []string{"Db $ID/own"}, destroyedBy(c, manifest))
+	})
 	t.Run("a rendered Operator's chart keeps it", func(t *testing.T) {
 		c := env.Parallel(t)
 		child := func(templates ...string) h.Chart { return renders(c, "$ID-child", bare.With(templates...)) }
@@ -110,4 +135,13 @@ func TestLaterStepLeavesWhatAnEarlierOneHasLeft(t *testing.T) {
 	c.Absent("ConfigMap $ID/part")
 	assertSafe(c, db.Ref("$ID/own"))
 	operator.AwaitEvent("Warning Kept", "left by an earlier step")
+}
+
+func TestPlanThatAwaitsAWindowNamesWhatLaterStepsDestroy(t *testing.T) {
+	c := env.Parallel(t)
+	bare := h.Templates(db.CRD(""))
+	with := bare.With(db.Instance("own", ""))
+	operator, _ := installForSteps(c, "Delete", with, with, bare)
+	pending := operator.Edit("version: 1.2.0", closedWindow()).Await(v1.StatePending, v1.ReasonAwaitingWindow).Status.PendingPlan
+	assert.Equal(t, []string{c.Expand("Db $ID/own (at the later step to 1.2.0)")}, pending.DataDestroyed)
 }

@@ -267,3 +267,42 @@ func TestGoingBackCostsAnUnfinishedInstallNoInstance(t *testing.T) {
 	c.AwaitGone("Deployment $ID/slow")
 	assertSafe(c, db.Ref("$ID/optional"))
 }
+
+func TestValuesThatAPostUpgradeHookHasYetToWriteCostNoInstance(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	hook := h.Hook("pre-install,post-upgrade", 0, "")
+	renamed := h.Templates("{{ if not .Values.database }}\n" + db.Instance("optional", "") + "\n{{ end }}")
+	parent := c.Install(renders(c, "$ID-child", optionalDatabase, "valuesFrom: [{name: values}]").With(databaseValues("true", hook)))
+	child := c.Operator("$ID-child")
+	child.AwaitReady()
+	before := c.Get(db.Ref("$ID/optional")).GetUID()
+
+	parent.Use(renders(c, "$ID-child", renamed, "valuesFrom: [{name: values}]").With(databaseValues("false", hook), h.Deployment("slow", h.Waiting)))
+	child.AwaitRevision(2)
+	c.SetPods("slow", h.Healthy)
+	child.AwaitRevision(3)
+	assert.Equal(t, before, c.Get(db.Ref("$ID/optional")).GetUID())
+}
+
+func TestHalfDeletedValuesCostNoInstance(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	base := strings.Replace(databaseValues("false", h.Hook("pre-install", 0, "")), "name: values", "name: base", 1)
+	supplier := c.Install(h.Templates(base, databaseValues("true"), h.Job("last", h.Waiting, h.Hook("post-delete", 0, ""))))
+	chart := optionalDatabase
+	chart.Files = map[string]string{"values.yaml": "database: true"}
+	reader := c.Create("$ID-reader", c.Serve(chart), "valuesFrom: [{name: base, optional: true}, {name: values, optional: true}]")
+	reader.AwaitReady()
+	before := c.Get(db.Ref("$ID/optional")).GetUID()
+
+	assertDestroys(c, supplier)
+	c.Delete(supplier.Ref())
+	reader.Until(func(t *assert.CollectT, operator *v1.Operator) {
+		assert.Contains(t, h.Condition(operator, v1.ConditionReady).Message, c.Expand("the deletion of Operator $ID"))
+	})
+	c.AwaitObject("Job $ID/last")
+	c.SetPods("last", h.Healthy)
+	reader.AwaitRevision(2)
+	assert.Equal(t, before, c.Get(db.Ref("$ID/optional")).GetUID())
+}

@@ -120,6 +120,10 @@ func sparedByStamp(o *object) bool { return o.isStorage() }
 // helmByHand suspends the Operator if there is one, runs Helm, and applies the draft again.
 // What Helm deletes is the person's doing, except what the manager promises to make it spare.
 func (r *run) helmByHand(target identity, spared func(*object) bool, command string, args ...string) error {
+	// Helm writes a reference to a lost owner as the chart has it, and the garbage collector then takes the object.
+	if slices.ContainsFunc(r.memory.given[target.release], func(c *chart) bool { return slices.ContainsFunc(c.parts, func(p part) bool { return p.lostOwner }) }) {
+		return errPointless
+	}
 	now := r.snapshot()
 	for _, o := range now.operators() {
 		if parent := now.holder(o.object); (o.release == target.release && (o.ref != target.ref() || o.ending())) || (parent != nil && parent.release == target.release) {

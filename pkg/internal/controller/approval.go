@@ -113,7 +113,7 @@ func (p *pass) refreshPendingPlan(ctx context.Context, observed *observation, id
 		if err != nil {
 			return err
 		}
-		if err := planner.AddEffectsOnOthers(ctx, p.plannerSettings, p.operators, p.operator, newPlan); err != nil {
+		if err := planner.AddEffectsOnOthers(ctx, p.plannerSettings, p.operators, p.operator, newPlan, p.status.UpgradeSteps); err != nil {
 			return err
 		}
 		p.status.PendingPlan = newPlan.Pending()

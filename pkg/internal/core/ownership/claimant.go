@@ -28,6 +28,8 @@ type Claimant struct {
 	// OperatorExists and ReleaseExists report whether an object's holder still exists.
 	OperatorExists func(name string) bool
 	ReleaseExists  func(namespace, name string) bool
+	// ReleaseHolder returns the Operator that a release's records name, or "".
+	ReleaseHolder func(namespace, name string) string
 }
 
 // Owns reports whether the Operator may change and delete an object that its release lists.
@@ -51,10 +53,11 @@ func (c Claimant) OwnsItem(item manifest.Item, live metav1.Object) bool {
 }
 
 // LostToRelease reports whether `helm install --take-ownership` has moved one of the Operator's objects into another release that
-// still exists. Helm leaves the manager's label in place.
+// still exists. Helm leaves the manager's label in place. The release of an earlier Operator of the same name does not count.
 func (c Claimant) LostToRelease(live metav1.Object) bool {
 	holder, release := HolderOf(live), ReleaseOf(live)
-	return holder.Operator == c.Name && holder.Release != "" && !c.isOwnRelease(holder) && c.ReleaseExists(release.Namespace, release.Name)
+	return holder.Operator == c.Name && holder.Release != "" && !c.isOwnRelease(holder) &&
+		c.ReleaseExists(release.Namespace, release.Name) && c.ReleaseHolder(release.Namespace, release.Name) != c.Name
 }
 
 // HolderOf returns the object's holder, without the Operator if that has lost the object to another release.

@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -102,11 +103,23 @@ func (o Owner) OtherReferences(object metav1.Object) []metav1.OwnerReference {
 
 // ForeignReferences returns the object's owner references without those that the manager adds for any Operator.
 func ForeignReferences(object metav1.Object) []metav1.OwnerReference {
-	released, home := object.GetLabels()[v1.OperatorLabel] != "", object.GetAnnotations()[HelmNamespaceAnnotation]
+	released := object.GetLabels()[v1.OperatorLabel] != ""
 	return slices.DeleteFunc(slices.Clone(object.GetOwnerReferences()), func(ref metav1.OwnerReference) bool {
-		// A hook does not name its release namespace.
-		return isOperator(ref) || (released && isNamespace(ref) && (home == "" || ref.Name == home || ref.Name == AnchorNamespace))
+		return isOperator(ref) || (released && isNamespace(ref))
 	})
+}
+
+// LastingReferences is ForeignReferences plus the references to Namespaces that the manager cannot have added, and so will not remove.
+func LastingReferences(kind schema.GroupKind, object metav1.Object) []metav1.OwnerReference {
+	foreign, home := ForeignReferences(object), object.GetAnnotations()[HelmNamespaceAnnotation]
+	for _, ref := range object.GetOwnerReferences() {
+		// A hook does not name its release namespace.
+		mayBeOurs := !manifest.IsDataKind(kind) && (home == "" || ref.Name == home || ref.Name == AnchorNamespace)
+		if isNamespace(ref) && !mayBeOurs && !slices.ContainsFunc(foreign, func(other metav1.OwnerReference) bool { return other.UID == ref.UID }) {
+			foreign = append(foreign, ref)
+		}
+	}
+	return foreign
 }
 
 // Referenced reports whether the object has one of the manager's owner references.

@@ -118,7 +118,7 @@ func Describe(kind schema.GroupKind, crd string, live metav1.Object) *Object {
 		o.Keep = KeptByUser
 	}
 	o.KeptOnlyForHelm = manifest.KeptForHelm(live) && !ownership.Kept(live)
-	for _, ref := range ownership.ForeignReferences(live) {
+	for _, ref := range ownership.LastingReferences(kind, live) {
 		o.Owners = append(o.Owners, ownerOf(ref))
 	}
 	if references := live.GetOwnerReferences(); len(references) == 1 {

@@ -62,7 +62,7 @@ func (d *Decision) toOrphan(o *Object) (staying, owners []*Object) {
 func (d *Decision) mustSurvive(o, cascaded *Object) bool {
 	protected := func(cascaded *Object) bool {
 		// The pods of a kept Job are deleted when the Job is replaced.
-		return d.whyProtected(cascaded) != "" && (cascaded.IsData() || d.keptBy(cascaded) != o)
+		return d.whyProtected(cascaded) != "" && ((!cascaded.is(manifest.Pod) && !cascaded.Ephemeral) || d.keptBy(cascaded) != o)
 	}
 	mayHoldData := cascaded.IsData() || cascaded.is(manifest.StatefulSet)
 	return protected(cascaded) || d.mustNotCascade(o, cascaded) || (mayHoldData && slices.ContainsFunc(d.cascade(cascaded), protected))

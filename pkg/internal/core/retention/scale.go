@@ -29,7 +29,7 @@ func RetainWhenScaled(desired, live *unstructured.Unstructured) bool {
 	if (!DeletesClaimsWhenScaled(desired) && !DeletesClaimsWhenScaled(live)) || (first <= liveFirst && first+count >= liveFirst+liveCount) {
 		return false
 	}
-	return setRetain(desired)
+	return SetRetain(desired)
 }
 
 // RetainSurplusPods sets whenScaled: Retain in desired if it would adopt one of the named pods, only to remove it. That happens
@@ -41,11 +41,11 @@ func RetainSurplusPods(desired *unstructured.Unstructured, pods []string) bool {
 		ordinal, err := strconv.ParseInt(suffix, 10, 32)
 		return matches && err == nil && (ordinal < first || ordinal >= first+count)
 	})
-	return surplus && setRetain(desired)
+	return surplus && SetRetain(desired)
 }
 
-// setRetain sets whenScaled: Retain. A chart may have left the policy null, and then nothing can be set below it.
-func setRetain(desired *unstructured.Unstructured) bool {
+// SetRetain sets whenScaled: Retain. A chart may have left the policy null, and then nothing can be set below it.
+func SetRetain(desired *unstructured.Unstructured) bool {
 	policy := whenScaled[:len(whenScaled)-1]
 	if value, _, _ := unstructured.NestedFieldNoCopy(desired.Object, policy...); value == nil {
 		unstructured.RemoveNestedField(desired.Object, policy...)

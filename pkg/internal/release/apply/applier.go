@@ -123,6 +123,7 @@ func (a *Applier) Claimant() ownership.Claimant {
 	return ownership.Claimant{
 		Owner: a.Owner(), OwnsRelease: len(a.History()) > 0, Adopts: a.Operator.Spec.Adopt, Written: a.written,
 		ReleaseExists: func(namespace, name string) bool { return len(a.Records.History(namespace, name)) > 0 },
+		ReleaseHolder: func(namespace, name string) string { return a.Records.History(namespace, name).Holder() },
 		OperatorExists: func(name string) bool {
 			_, found := a.Operators.Get(name)
 			return found

@@ -13,6 +13,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/fields"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 )
 
@@ -29,7 +30,7 @@ func (a *Applier) ApplyChecked(ctx context.Context, object *unstructured.Unstruc
 	if check.unmodified != nil && a.blanksOf(object) == (fields.Blanks{}) && !a.mayBeScaled(object, check.unmodified.HoldsReplicas) &&
 		len(history.hookChangesOf(manifest.RefOf(object))) == 0 && a.isInStorageVersion(ctx, object) {
 		conditional := a.WithOwnership(object)
-		if err := a.defuse(ctx, conditional, false); err != nil {
+		if _, err := a.defuse(ctx, conditional, false); err != nil {
 			return nil, err
 		}
 		manifest.FoldStringData(conditional)
@@ -69,13 +70,18 @@ func (a *Applier) apply(ctx context.Context, object *unstructured.Unstructured, 
 			return nil, err
 		}
 	}
-	if err := a.defuse(ctx, object, live != nil); err != nil {
+	retains, err := a.defuse(ctx, object, live != nil)
+	if err != nil {
 		return nil, err
 	}
 	moved := false
 	if live != nil {
 		if err := a.Yield(ctx, object, live, history); err != nil {
 			return nil, err
+		}
+		if retains {
+			// This one field is not yielded, not even to a hook.
+			retention.SetRetain(object)
 		}
 		if moved, err = a.moveToStorageVersion(ctx, object); err != nil {
 			return nil, err

@@ -16,8 +16,10 @@ import (
 )
 
 // defuse changes what, once written, would have Kubernetes destroy data although the manager deletes nothing.
-func (a *Applier) defuse(ctx context.Context, object *unstructured.Unstructured, othersWrote bool) error {
-	return cmp.Or(a.dropLostOwners(ctx, object), a.retainOnScaleDown(ctx, object, othersWrote), a.preserveVolume(ctx, object), a.orphanBeforeExpiry(ctx, object))
+// retains is true if it has set whenScaled: Retain.
+func (a *Applier) defuse(ctx context.Context, object *unstructured.Unstructured, othersWrote bool) (retains bool, err error) {
+	retains, err = a.retainOnScaleDown(ctx, object, othersWrote)
+	return retains, cmp.Or(err, a.dropLostOwners(ctx, object), a.preserveVolume(ctx, object), a.orphanBeforeExpiry(ctx, object))
 }
 
 func (a *Applier) preserveVolume(ctx context.Context, object *unstructured.Unstructured) error {
@@ -55,9 +57,9 @@ func (a *Applier) orphanBeforeExpiry(ctx context.Context, object *unstructured.U
 // retainOnScaleDown prevents the manager from deleting PVCs by lowering a StatefulSet's replicas: an upgrade, a rollback or a
 // drift correction is not a request to destroy data. If othersWrote is true, the live object is always checked, because someone
 // else may have set whenScaled: Delete on it.
-func (a *Applier) retainOnScaleDown(ctx context.Context, object *unstructured.Unstructured, othersWrote bool) error {
+func (a *Applier) retainOnScaleDown(ctx context.Context, object *unstructured.Unstructured, othersWrote bool) (bool, error) {
 	if manifest.RefOf(object).GroupKind() != manifest.StatefulSet || (!othersWrote && !retention.DeletesClaimsWhenScaled(object)) {
-		return nil
+		return false, nil
 	}
 	live, err := a.AsServiceAccount.GetInVersionOf(ctx, object)
 	retains := live != nil && retention.RetainWhenScaled(object, live)
@@ -71,5 +73,5 @@ func (a *Applier) retainOnScaleDown(ctx context.Context, object *unstructured.Un
 	if retains {
 		a.Warn(EventKept, retention.ScaleDownWarning, manifest.RefOf(object))
 	}
-	return kube.CauseOf(err, v1.ReasonApplyFailed, "read", manifest.RefOf(object))
+	return retains, kube.CauseOf(err, v1.ReasonApplyFailed, "read", manifest.RefOf(object))
 }

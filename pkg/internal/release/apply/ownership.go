@@ -66,6 +66,12 @@ func (a *Applier) GetOwned(ctx context.Context, item manifest.Item) (*metav1.Par
 	if live == nil {
 		return nil, kube.CauseOf(err, v1.ReasonApplyFailed, "read", ref)
 	}
+	if release := ownership.ReleaseOf(live); a.Preview && release.Namespace != "" && release.Namespace != a.Operator.Spec.Namespace {
+		// A preview has read only the records of the Operator's namespace.
+		if err := a.Records.Snapshot(ctx, release.Namespace); err != nil {
+			return nil, err
+		}
+	}
 	if a.mayTake(item, live) {
 		return live, nil
 	}

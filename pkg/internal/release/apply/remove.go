@@ -12,7 +12,6 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
@@ -151,13 +150,12 @@ func (a *Applier) KindsWith(further ...string) []string {
 
 // ReviewReplacement decides whether an object that GetOwned returned may be deleted so that it can be created again,
 // and returns the reason if not. All kinds are searched for its dependents, except that a hook, which is replaced on every run,
-// pays for that only where data is likely. release is the inventory that tells so, and is needed only for a hook.
+// pays for that only where data is likely. release is the inventory that tells so for a hook, and nil for any other object.
 func (a *Applier) ReviewReplacement(ctx context.Context, item manifest.Item, live *metav1.PartialObjectMetadata, release manifest.Inventory) (r *Review, keepReason string, err error) {
-	promisesData := a.Operator.DeletionTimestamp != nil && deletion.Policy(a.Operator, a.DefaultDeletionPolicy) != v1.DeletionDelete
 	r, err = a.Review(ctx, ReviewRequest{
 		Request: a.ReplaceRequest(), Items: manifest.Inventory{item}, Remaining: release, Reason: v1.ReasonApplyFailed, ReadAll: true, prefetched: live,
 		AlsoOwns:  func(current metav1.Object) bool { return current.GetUID() == live.UID },
-		SearchAll: promisesData || live.Annotations[ownership.HelmHookAnnotation] == "",
+		SearchAll: release == nil || live.Annotations[ownership.HelmHookAnnotation] == "",
 	})
 	if err != nil {
 		return nil, "", err

@@ -173,9 +173,9 @@ func (r *Review) widenSearch(ctx context.Context, s *search) error {
 		if r.applier.NeedsSearch(verdict.Ref) && (verdict.Stays() == "" || r.Decision.Action == retention.Uninstall) {
 			data.Insert(verdict.Namespace)
 		}
-		// Nothing is known about a hook that the manager did not create, such as one of Helm's.
-		foreignHook := r.Decision.Action == retention.Replace && !verdict.Referenced && verdict.Keep == retention.NotKept
-		if (r.request.SearchAll || foreignHook || verdict.GroupKind() == manifest.StatefulSet) && verdict.Stays() == "" {
+		// A hook without the manager's owner references is kept, or was created by somebody else, such as Helm.
+		unusualHook := r.Decision.Action == retention.Replace && !verdict.Referenced
+		if (r.request.SearchAll || unusualHook || verdict.GroupKind() == manifest.StatefulSet) && verdict.Stays() == "" {
 			all.Insert(verdict.Namespace)
 		}
 	}
@@ -206,7 +206,7 @@ func (r *Review) widenSearch(ctx context.Context, s *search) error {
 // namespacesOfPossibleOwners returns the namespaces of the items that hold no data, but may own some.
 // An operator may make its own workload or ClusterRole the owner of anything, and so may a hook's Job.
 func (r *Review) namespacesOfPossibleOwners() (namespaces []string) {
-	if len(r.Decision.Kinds) == 0 && !r.releaseHoldsData() {
+	if len(r.Decision.Kinds) == 0 && !r.releaseHoldsData() && !r.isHookOfCarefulAction() {
 		return nil
 	}
 	for _, item := range r.request.Items {
@@ -217,6 +217,17 @@ func (r *Review) namespacesOfPossibleOwners() (namespaces []string) {
 		}
 	}
 	return namespaces
+}
+
+// isHookOfCarefulAction reports whether the review is for a hook of an action that always searches for data: a rollback, or a
+// deletion under any policy but Delete.
+func (r *Review) isHookOfCarefulAction() bool {
+	if r.request.Action != retention.Replace {
+		return false
+	}
+	head := r.applier.History().Latest()
+	rollsBack := head.Status.IsPending() && head.Progress != nil && head.Progress.Action == v1.ActionRollback
+	return rollsBack || (r.applier.Operator.DeletionTimestamp != nil && r.request.Policy != v1.DeletionDelete)
 }
 
 // releaseHoldsData reports whether the release has a claim, a volume, a StatefulSet or a custom resource, or an object
@@ -277,9 +288,10 @@ func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object)
 	o := retention.Describe(kind, crd, live)
 	if item, listed := r.items[o.Ref]; listed {
 		o.MarkReleased(item, live, r.mayDelete(item, live))
-		if r.request.Action == retention.Uninstall && r.request.HooksToRun.Has(o.Ref) && readiness.RunsToCompletion(kind) && !item.Keep {
-			// A Job or a Pod is replaced even if a user has kept it, and the new one is not kept.
-			o.Keep = retention.NotKept
+		replaced := readiness.RunsToCompletion(kind) || (o.Keep == retention.NotKept && !MayHoldData(kind))
+		if r.request.Action == retention.Uninstall && r.request.Policy == v1.DeletionDelete && r.request.HooksToRun.Has(o.Ref) && replaced {
+			// By the time data is deleted, the object that the hook has replaced neither keeps anything nor ties it to an owner.
+			o.Keep, o.Owners = retention.NotKept, nil
 		}
 		// Helm's --take-ownership leaves the manager's label in place. Helm sets both annotations, but an inherited CRD may have only the name.
 		o.TakenOver = o.Released && o.Release.Name != "" && o.Release.Namespace != "" && o.Release != r.request.Release && ownership.HolderOf(live).Operator == r.applier.Operator.Name

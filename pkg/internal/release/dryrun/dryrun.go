@@ -92,7 +92,11 @@ func (c *comparison) dryRun(ctx context.Context, object *unstructured.Unstructur
 		return result, nil
 	}
 	if result.rejection != nil {
-		_, result.keepReason, err = c.applier.ReviewReplacement(ctx, manifest.ItemOf(object), meta.AsPartialObjectMetadata(live), c.next.Inventory())
+		var release manifest.Inventory
+		if object.GetAnnotations()[ownership.HelmHookAnnotation] != "" {
+			release = c.next.Inventory()
+		}
+		_, result.keepReason, err = c.applier.ReviewReplacement(ctx, manifest.ItemOf(object), meta.AsPartialObjectMetadata(live), release)
 		return result, err
 	}
 	if whole, isWhole := live.(*unstructured.Unstructured); isWhole {

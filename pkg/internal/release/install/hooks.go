@@ -180,7 +180,7 @@ func (a *attempt) applyHookDeletePolicies(ctx context.Context, succeeded []recor
 	if len(done) == 0 {
 		return nil
 	}
-	q := apply.ReviewRequest{Request: a.Applier.ReplaceRequest(), Reason: v1.ReasonHookFailed, JustCreated: true}
+	q := apply.ReviewRequest{Request: a.Applier.ReplaceRequest(), Remaining: a.Content.Inventory(), Reason: v1.ReasonHookFailed, JustCreated: true}
 	for _, hook := range done {
 		q.Items = append(q.Items, manifest.ItemOf(hook.Object))
 	}

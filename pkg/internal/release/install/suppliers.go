@@ -1,6 +1,7 @@
 package install
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -111,41 +112,55 @@ func (r *Release) whySupplierKeepsInstances(ctx context.Context) (string, error)
 		case s.latest.Status == record.Failed && s.isHalfApplied():
 			return "it may have been dropped only because Operator " + s.operator.Name + " has failed with a part of its chart applied", nil
 		case s.latest.Progress != nil && s.latest.Status != record.Deployed:
-			// Pruning comes last, and may wait long for workloads or instances.
-			summary, err := r.ForOperator(s.operator).Revisions.Summary(ctx, s.latest)
-			if err != nil {
-				return "", err
-			}
-			if slices.ContainsFunc(summary.Note.Leftovers, r.isReadByAnOperator) {
-				return "it may have been dropped only because Operator " + s.operator.Name + " has yet to delete values that its chart has dropped", nil
+			if step, err := r.remainingStepOf(ctx, s); err != nil || step != "" {
+				return "it may have been dropped only because Operator " + s.operator.Name + " has yet to " + step, err
 			}
 		}
 	}
 	return "", err
 }
 
-func (r *Release) isReadByAnOperator(item manifest.Item) bool {
-	return !item.Hook && item.Namespace != "" && len(r.Applier.Operators.Using(item.Ref)) > 0
-}
-
-// exposesData reports whether the draft drops a custom resource, or takes the chart's keep annotation off an object.
-func (r *Release) exposesData(ctx context.Context, d *Draft) (bool, error) {
-	good, found := r.Applier.History().LastGood()
-	if drops := len(r.customResources(dropped(d.Content))) > 0; drops || !found {
-		return drops, nil
-	}
-	summary, err := r.Revisions.Summary(ctx, good)
+// remainingStepOf returns how a supplier's attempt will still change an Operator's inputs after its objects have been applied, or "".
+// Waiting for that is no option, because the supplier may in turn wait for this Operator to be ready.
+func (r *Release) remainingStepOf(ctx context.Context, s supplier) (string, error) {
+	store := r.ForOperator(s.operator).Revisions
+	summary, err := store.Summary(ctx, s.latest)
 	if err != nil {
-		return false, err
+		return "", err
 	}
-	kept := summary.Inventory.Where(func(item manifest.Item) bool { return item.Keep }).Refs()
-	return slices.ContainsFunc(d.Content.Inventory(), func(item manifest.Item) bool { return !item.Keep && kept.Has(item.Ref) }), nil
+	if slices.ContainsFunc(summary.Note.Leftovers, func(item manifest.Item) bool { return !item.Hook && r.isReadByAnOperator(item.Ref) }) {
+		return "delete values that its chart has dropped", nil
+	}
+	progress := s.latest.Progress
+	beforePostHooks := s.isHalfApplied() || progress.Phase == checkpoint.PhaseReadiness || progress.Phase == checkpoint.PhasePostHooks
+	if progress.Action == v1.ActionDelete || !beforePostHooks || !slices.ContainsFunc(summary.Inventory, func(item manifest.Item) bool { return item.Hook && r.supplies(item.Ref) }) {
+		return "", nil
+	}
+	content, err := store.Load(ctx, s.latest)
+	if err != nil {
+		return "", err
+	}
+	_, after := record.HookEvents(progress.Action)
+	if slices.ContainsFunc(content.HooksToRun(&s.operator.Spec, after), func(hook record.Hook) bool { return r.supplies(manifest.RefOf(hook.Object)) }) {
+		return "finish hooks that write values or an Operator", nil
+	}
+	return "", nil
 }
 
-// awaitSuppliers delays an upgrade that exposes data while a supplier is still applying its chart.
+func (r *Release) isReadByAnOperator(ref manifest.Ref) bool {
+	return ref.Namespace != "" && len(r.Applier.Operators.Using(ref)) > 0
+}
+
+// supplies reports whether writing the object can change what an Operator deploys.
+func (r *Release) supplies(ref manifest.Ref) bool {
+	return ref.GroupKind() == manifest.Operator || r.isReadByAnOperator(ref)
+}
+
+// awaitSuppliers delays an upgrade that drops custom resources or removes a keep annotation, while a supplier is still applying its
+// chart or deleting the Operator's inputs.
 func (r *Release) awaitSuppliers(ctx context.Context, d *Draft) error {
-	if exposes, err := r.exposesData(ctx, d); !exposes {
-		return err
+	if len(r.customResources(dropped(d.Content))) == 0 && !d.removesKeep {
+		return nil
 	}
 	suppliers, err := r.suppliers(ctx)
 	if len(suppliers) == 0 {
@@ -154,6 +169,9 @@ func (r *Release) awaitSuppliers(ctx context.Context, d *Draft) error {
 	for _, s := range suppliers {
 		if s.latest.Status.IsPending() && s.isHalfApplied() && s.latest.Progress.Action != v1.ActionRollback {
 			return cause.Poll("Operator %s to apply the rest of its chart, which may change this Operator again.", s.operator.Name)
+		}
+		if partly, err := r.isPartlyDeletedBy(ctx, s); err != nil || partly {
+			return cmp.Or[error](err, cause.Poll("the deletion of Operator %s, which may remove more of this Operator's values.", s.operator.Name))
 		}
 	}
 	// The watch of Operators may be behind the records that have just been read.
@@ -164,13 +182,29 @@ func (r *Release) awaitSuppliers(ctx context.Context, d *Draft) error {
 	return err
 }
 
+// isPartlyDeletedBy reports whether the supplier's deletion has removed some of the Operator's inputs, and not yet the others.
+func (r *Release) isPartlyDeletedBy(ctx context.Context, s supplier) (bool, error) {
+	if s.operator.DeletionTimestamp == nil || s.latest.UID == "" {
+		return false, nil
+	}
+	summary, err := r.ForOperator(s.operator).Revisions.Summary(ctx, s.latest)
+	if err != nil {
+		return false, err
+	}
+	exists := sets.New[bool]()
+	for ref := range summary.Inventory.Refs().Intersection(sets.New(source.References(r.Applier.Operator)...)) {
+		live, err := r.Applier.AsManager.Get(ctx, ref)
+		if err != nil {
+			return false, kube.CauseOf(err, v1.ReasonApplyFailed, "read", ref)
+		}
+		exists.Insert(live != nil)
+	}
+	return exists.HasAll(true, false), nil
+}
+
 // announceApplied saves at once that the objects have been applied, if another Operator may be in awaitSuppliers for that.
 func (a *attempt) announceApplied(ctx context.Context) error {
-	supplies := func(object *unstructured.Unstructured) bool {
-		ref := manifest.RefOf(object)
-		return ref.GroupKind() == manifest.Operator || (ref.Namespace != "" && len(a.Applier.Operators.Using(ref)) > 0)
-	}
-	if !slices.ContainsFunc(a.Content.All(), supplies) {
+	if !slices.ContainsFunc(a.Content.All(), func(object *unstructured.Unstructured) bool { return a.supplies(manifest.RefOf(object)) }) {
 		return nil
 	}
 	a.progress.Phase = checkpoint.PhaseReadiness

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,12 +36,15 @@ func MayAffectOthers(operator *v1.Operator, result *plan.Plan) bool {
 	return len(renderedOperators(result)) > 0 || len(changedInputs(result)) > 0 || !kindsOf(afterPlan(operator, result)).IsSuperset(kindsOf(operator))
 }
 
-// AddEffectsOnOthers adds the effects on other Operators to a plan that the manager has computed.
-// It sends no request if the manager's cache shows that the plan affects no other Operator, which is the usual case.
-func AddEffectsOnOthers(ctx context.Context, settings Settings, store *operators.Store, operator *v1.Operator, result *plan.Plan) error {
+// AddEffectsOnOthers adds the effects on other Operators to a plan that the manager has computed, and those of the steps that
+// follow it unasked. It sends no request if the manager's cache shows that there are none, which is the usual case.
+func AddEffectsOnOthers(ctx context.Context, settings Settings, store *operators.Store, operator *v1.Operator, result *plan.Plan, steps []string) error {
+	if operator.Spec.Approval == v1.ApprovalManual {
+		steps = nil
+	}
 	read := func(ref manifest.Ref) bool { return len(store.Using(ref)) > 0 }
 	upgrading, deleting := remedyOfUpgrade(result).frees(store)
-	if len(renderedOperators(result))+len(upgrading)+len(deleting)+len(unblockedBy(store, afterPlan(operator, result))) == 0 && !slices.ContainsFunc(changedInputs(result), read) {
+	if len(steps) < 2 && len(renderedOperators(result))+len(upgrading)+len(deleting)+len(unblockedBy(store, afterPlan(operator, result))) == 0 && !slices.ContainsFunc(changedInputs(result), read) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, followTimeout)
@@ -54,7 +58,7 @@ func AddEffectsOnOthers(ctx context.Context, settings Settings, store *operators
 	if err := s.includeFollowers(ctx, operator, result); err != nil {
 		return err
 	}
-	return s.includeUnblocked(ctx, result)
+	return cmp.Or(s.includeLaterSteps(ctx, operator, steps, s.upgrades, Options{}), s.includeUnblocked(ctx, result))
 }
 
 // includeFollowers adds the impact of the upgrades that a plan triggers: those of the Operators that the chart renders, and of
