@@ -57,6 +57,8 @@ func TestForegroundDeletionLetsGoOfWhatAReleaseInAnotherNamespaceHasTaken(t *tes
 	chart := h.Templates(h.ConfigMap("taken", "", inID))
 	operator := c.Install(chart, "deletionPolicy: KeepResources")
 	c.Helm("install other -n $ID-other --create-namespace --take-ownership", c.Serve(chart))
+	// The garbage collector may be the first to take the Operator's reference off.
+	c.Patch("ConfigMap $ID/taken", "metadata: {"+ownedBy(c, "Namespace $ID")+"}")
 	operator.Delete(client.PropagationPolicy(metav1.DeletePropagationForeground))
 	assertSafe(c, "ConfigMap $ID/taken")
 }
