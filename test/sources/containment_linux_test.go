@@ -78,10 +78,8 @@ func nestedAliasBomb() string {
 
 func withFiles(files map[string]string) harness.Chart { return harness.Chart{Files: files} }
 
-// This test does not run beside the others, so that the memory is its own.
 func TestHostileChartsFailAlone(t *testing.T) {
-	c := env.Case(t)
-	c.Namespace()
+	c := beginAlone(t)
 	peak := capMemory(t)
 
 	// Each nested archive is within Helm's own limits.

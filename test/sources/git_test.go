@@ -183,7 +183,7 @@ func TestCredentialsForGitAreNotSharedOrShown(t *testing.T) {
 }
 
 func TestABadRepositoryFailsOnlyItsOperator(t *testing.T) {
-	c := begin(t)
+	c := beginAlone(t)
 	r := gitOverHTTPS(c)
 	link := func(name, target string) { require.NoError(t, os.Symlink(target, filepath.Join(r.Dir, name))) }
 	for _, folder := range []string{"relative", "absolute", "cycle", "module", "inside", "large"} {
@@ -223,7 +223,7 @@ func TestABadRepositoryFailsOnlyItsOperator(t *testing.T) {
 }
 
 func TestARepositoryPastTheLimitIsDownloadedOnce(t *testing.T) {
-	c := begin(t)
+	c := beginAlone(t)
 	r := gitOverHTTPS(c)
 	r.release("1.0.0")
 	r.commit("", map[string]string{"zeros": strings.Repeat("0", (maxRepositoryMiB+1)<<20)})

@@ -85,6 +85,14 @@ func begin(t *testing.T) *harness.Case {
 	return c
 }
 
+// beginAlone starts a test that fills or measures what the whole manager shares: its memory, or its cache of Git commits.
+func beginAlone(t *testing.T) *harness.Case {
+	t.Helper()
+	c := env.Case(t)
+	c.Namespace()
+	return c
+}
+
 // plainChart holds one ConfigMap, named after the release, whose value is the chart's version.
 func plainChart(version string) harness.Chart {
 	return harness.Templates(harness.ConfigMap(`"{{ .Release.Name }}"`, "{{ .Chart.Version }}")).At(version)
