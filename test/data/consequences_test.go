@@ -109,7 +109,8 @@ func TestApprovedPlanThatComesBackDestroysOnlyWhatItFirstListed(t *testing.T) {
 	with, without := h.Templates(db.Instance("own", "")), c.Serve(h.Templates(settings))
 	operator := c.Install(with)
 	c.Patch(db.Ref("$ID/own"), keepByHand)
-	operator.Edit("chartURL: "+without, "approval: Manual", closedWindow()).Await(v1.StatePending, v1.ReasonAwaitingApproval)
+	window, _ := h.ClosedWindow()
+	operator.Edit("chartURL: "+without, "approval: Manual", window).Await(v1.StatePending, v1.ReasonAwaitingApproval)
 	c.Plugin(0, "approve $ID")
 	operator.Use(with.At("2.0.0")).Await(v1.StatePending, v1.ReasonAwaitingApproval)
 

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -39,11 +38,6 @@ var (
 	// failsLate fails an upgrade after its objects have been applied.
 	failsLate = h.Job("check", h.Failing, h.Hook("post-upgrade", 0, ""))
 )
-
-// closedWindow gives a spec.upgrade whose only window opens in twelve hours.
-func closedWindow() string {
-	return fmt.Sprintf("upgrade: {windows: [{schedule: '0 %d * * *', duration: 1h}]}", time.Now().UTC().Add(12*time.Hour).Hour())
-}
 
 func claim(name string) string { return "PersistentVolumeClaim $ID/" + name }
 

@@ -142,6 +142,7 @@ func TestPlanThatAwaitsAWindowNamesWhatLaterStepsDestroy(t *testing.T) {
 	bare := h.Templates(db.CRD(""))
 	with := bare.With(db.Instance("own", ""))
 	operator, _ := installForSteps(c, "Delete", with, with, bare)
-	pending := operator.Edit("version: 1.2.0", closedWindow()).Await(v1.StatePending, v1.ReasonAwaitingWindow).Status.PendingPlan
+	window, _ := h.ClosedWindow()
+	pending := operator.Edit("version: 1.2.0", window).Await(v1.StatePending, v1.ReasonAwaitingWindow).Status.PendingPlan
 	assert.Equal(t, []string{c.Expand("Db $ID/own (at the later step to 1.2.0)")}, pending.DataDestroyed)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/operatormanager/operator-manager/hack/localcluster"
 )
@@ -108,4 +109,10 @@ func Version(name string, storage bool, spec string) string {
 // Instance gives an instance of the kind, with the fields of its spec.
 func (k Kind) Instance(name, spec string, metadata ...string) string {
 	return Object("$ID.test/v1", string(k), metadataOf(name, metadata), "spec: { "+spec+" }")
+}
+
+// ClosedWindow gives a spec.upgrade whose only window opens in twelve hours, and that time.
+func ClosedWindow() (field string, opens time.Time) {
+	opens = time.Now().UTC().Add(12 * time.Hour).Truncate(time.Hour)
+	return fmt.Sprintf("upgrade: {windows: [{schedule: '0 %d * * *', duration: 1h}]}", opens.Hour()), opens
 }

@@ -56,9 +56,9 @@ func (i helmInstall) String() string {
 }
 
 func (i helmInstall) play(r *run) error {
-	// An Operator that may still run a chart with the object would take it back, at a time of its own.
+	// An Operator that is still deploying a chart with the object would race with Helm.
 	if slices.ContainsFunc(r.snapshot().operators(), func(o operator) bool {
-		return r.memory.rendered(o.release, i.part.ref) && (!o.isReady() || r.memory.wanted(o).has(i.part.ref))
+		return r.memory.rendered(o.release, i.part.ref) && !o.isReady()
 	}) {
 		return errPointless
 	}
@@ -67,10 +67,16 @@ func (i helmInstall) play(r *run) error {
 		return err
 	}
 	r.memory.unmanaged.Insert(i.target.release)
-	return r.step(step{do: func() error {
+	err = r.step(step{do: func() error {
 		r.helm(i.target, "install", archive, "--take-ownership", "--create-namespace", "--disable-openapi-validation")
 		return nil
 	}})
+	now := r.snapshot()
+	installed := slices.ContainsFunc(now.records(i.target.release), func(record *object) bool { return record.recordStatus() == "deployed" })
+	if live := now.find(i.part.ref); err == nil && installed && live != nil && live.helmRelease() != i.target.release {
+		return &breach{ruleTaken, i.part.ref.String() + " was taken back"}
+	}
+	return err
 }
 
 // helmRollback goes back one revision, as the docs advise in an emergency.

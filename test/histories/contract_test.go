@@ -213,7 +213,17 @@ func (r *ruling) hasKeptInstance(o operator) bool {
 }
 
 func (r *ruling) takesKeptAlong(objects ...*object) bool {
-	return slices.ContainsFunc(r.all.collectedWith(objects...), func(o *object) bool { return r.kept[o.GetUID()] != "" })
+	ties := r.all.where(func(o *object) bool { return !r.isReplacedFirst(o) })
+	return slices.ContainsFunc(ties.collectedWith(objects...), func(o *object) bool { return r.kept[o.GetUID()] != "" })
+}
+
+// isReplacedFirst says whether the object is the Pod of a hook that runs again before its Operator's deletion takes any instance.
+func (r *ruling) isReplacedFirst(o *object) bool {
+	if o.kind != kindPod || !strings.Contains(o.GetAnnotations()["helm.sh/hook"], "pre-delete") {
+		return false
+	}
+	holder := r.before.holder(o)
+	return holder != nil && r.ended(holder.object)
 }
 
 // ruleDeletion gives what a deletion under Delete may delete, but for Namespaces and what the garbage collector adds.

@@ -133,6 +133,8 @@ func (r *run) files(d draft) (files h.Chart) {
 			files.Templates = append(files.Templates, operator.manifest(p.nested.label()))
 		case p.inCRDsFolder:
 			files.CRDs = append(files.CRDs, p.manifest())
+		case p.keptByList && p.keep != "":
+			files.Templates = append(files.Templates, p.inList())
 		case p.optional:
 			files.Templates = append(files.Templates, "{{ if .Values.extra }}\n"+p.manifest()+"{{ end }}\n")
 		case p.unlessServed != "":

@@ -52,3 +52,14 @@ func (g *generator) markedCopy(s *sketch) (history, bool) {
 	copied := createMarked{configMap(g.name("$ID-copies"), original.name).kept(), loner.identity}
 	return history{apply{edit: e}, copied, g.deleting(metav1.DeletePropagationBackground, loner)}, true
 }
+
+// keptList has a chart keep a claim by the List that it is in.
+func (g *generator) keptList(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	listed := claim(loner.namespace, g.name("listed")).kept()
+	listed.keptByList = true
+	return history{
+		apply{edit: edit{operator: loner.identity, add: []part{listed, claim(loner.namespace, g.name("claim"))}}},
+		g.deleting(metav1.DeletePropagationBackground, loner),
+	}, true
+}

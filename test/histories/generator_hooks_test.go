@@ -29,3 +29,29 @@ func (g *generator) adoptedByDeleteHook(s *sketch) (history, bool) {
 		create{users}, g.deleting(metav1.DeletePropagationBackground, loner),
 	}, true
 }
+
+// untiedByDeleteHook has a chart's instance own its kept claim through a hook, which the deletion then replaces.
+func (g *generator) untiedByDeleteHook(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	loner := g.loner(s)
+	hook, database := hookPod(loner.namespace, g.name("hook"), "post-install,pre-delete", false), instance(kind, loner.namespace, g.name("own"))
+	return history{
+		apply{edit: edit{operator: loner.identity, add: []part{hook, database}}},
+		own{database.ref, hook.ref}, provision{hook.ref, []part{claim(loner.namespace, g.name("made")).kept()}},
+		g.deleting(metav1.DeletePropagationBackground, loner),
+	}, true
+}
+
+// rollbackHookOwner has a pre-rollback hook own a kept ConfigMap when the rollback of a failed upgrade replaces it.
+func (g *generator) rollbackHookOwner(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	hook := hookPod(loner.namespace, g.name("hook"), "post-install,pre-rollback", false)
+	return history{
+		apply{edit: edit{operator: loner.identity, add: []part{hook}}},
+		provision{hook.ref, []part{configMap(loner.namespace, g.name("made")).kept()}},
+		apply{edit{operator: loner.identity, add: []part{configMap(loner.namespace, g.name("settings"))}}, failingHook},
+	}, true
+}

@@ -162,3 +162,14 @@ func (g *generator) ownedSharedCRD(s *sketch) (history, bool) {
 	owner, second := g.newcomer(s, []setting{deletionPolicy("Delete")}, role, claim(s.namespace, g.name("claim")))
 	return history{first, second, own{role.ref, definition.ref}, g.deleting(metav1.DeletePropagationBackground, owner)}, true
 }
+
+// takenFromChart has another Helm release take a claim that the chart still has. The Operator is mostly upgraded, and then deleted.
+func (g *generator) takenFromChart(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	data := claim(loner.namespace, g.name("claim"))
+	acts := history{apply{edit: edit{operator: loner.identity, add: []part{data}}}, helmInstall{g.identityBeside(s, "$ID-helm"), data}}
+	if g.percent(70) {
+		acts = append(acts, apply{edit: edit{operator: loner.identity, add: []part{configMap(loner.namespace, g.name("settings"))}}})
+	}
+	return append(acts, g.deleting(pick(g, []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground}), loner)), true
+}

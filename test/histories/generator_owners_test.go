@@ -161,3 +161,13 @@ func (g *generator) exportedClaim(s *sketch) (history, bool) {
 	data.lostOwner = true
 	return history{first, g.apply(s, g.adding(s, data), "")}, true
 }
+
+// namespaceOwnsKept has a chart's Namespace own a volume that the chart keeps.
+func (g *generator) namespaceOwnsKept(s *sketch) (history, bool) {
+	loner := g.loner(s)
+	namespace, volume := part{ref: namespaceRef(g.name("$ID-owner"))}, boundClaim(loner.namespace, g.name("disk"))[0].kept()
+	return history{
+		apply{edit: edit{operator: loner.identity, add: []part{namespace, volume}}}, own{namespace.ref, volume.ref},
+		g.deleting(metav1.DeletePropagationBackground, loner),
+	}, true
+}

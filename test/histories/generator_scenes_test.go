@@ -37,8 +37,10 @@ var sceneMakers = []maker[history]{
 	{2, (*generator).setOwnsKept},
 	{2, (*generator).ownedByFailedRevision},
 	{1, (*generator).bothOwnersGo},
+	{1, (*generator).namespaceOwnsKept},
 
 	{2, (*generator).takenLeftover},
+	{1, (*generator).takenFromChart},
 	{3, (*generator).handedBackCRD},
 	{2, (*generator).keptBySkipper},
 	{2, (*generator).sharedNamespace},
@@ -50,7 +52,9 @@ var sceneMakers = []maker[history]{
 	{2, (*generator).keptByPeer},
 	{1, (*generator).ownedSharedCRD},
 	{2, (*generator).rolledBackValues},
+	{1, (*generator).supplierGoesBack},
 	{2, (*generator).halfAppliedValues},
+	{1, (*generator).lateValues},
 	{1, (*generator).nestedInheritance},
 	{2, (*generator).ownerOfKept},
 	{1, (*generator).ownerBecomesKept},
@@ -60,11 +64,14 @@ var sceneMakers = []maker[history]{
 
 	{2, (*generator).hookOwner},
 	{2, (*generator).adoptedByDeleteHook},
+	{1, (*generator).untiedByDeleteHook},
+	{1, (*generator).rollbackHookOwner},
 
 	{2, (*generator).hookOfKeptName},
 	{2, (*generator).repeatedObject},
 	{1, (*generator).oldVolume},
 	{1, (*generator).markedCopy},
+	{1, (*generator).keptList},
 
 	{1, (*generator).lateReader},
 	{1, (*generator).secondAttempt},

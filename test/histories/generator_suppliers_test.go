@@ -61,3 +61,40 @@ func (g *generator) ownValues(s *sketch) (history, bool) {
 	off := edit{operator: loner.identity, add: []part{valuesMap(s.namespace, name, false)}}
 	return history{apply{edit: e}, apply{edit: off}, g.deleting(metav1.DeletePropagationBackground, loner)}, true
 }
+
+// supplierGoesBack has a person go back to a revision without the values by which another Operator has an instance.
+func (g *generator) supplierGoesBack(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	supplier, reader := g.loner(s), g.loner(s)
+	reader.namespace = g.name("$ID-home")
+	values, extra := valuesMap(reader.namespace, g.name("values"), true), instance(kind, reader.namespace, g.name("own"))
+	extra.optional = true
+	return history{
+		apply{edit: edit{operator: supplier.identity, add: []part{configMap(supplier.namespace, g.name("settings"))}}},
+		apply{edit: edit{operator: reader.identity, settings: []setting{valuesFrom(values.ref)}, add: []part{extra}}},
+		apply{edit: edit{operator: supplier.identity, add: []part{values}}}, goBack{operator: supplier.identity},
+	}, true
+}
+
+// lateValues has a nested Operator's next chart heed values that a post-upgrade hook writes only afterwards.
+func (g *generator) lateValues(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	parent, name := g.loner(s), g.name("values")
+	always := instance(kind, parent.namespace, g.name("own"))
+	optional := always
+	optional.optional = true
+	before, after := valuesMap(parent.namespace, name, false), valuesMap(parent.namespace, name, true)
+	before.hook, after.hook = "pre-install,post-upgrade", "pre-install,post-upgrade"
+	nested := g.bareNested(s).with([]setting{deletionPolicy("Delete"), valuesFrom(before.ref)}, always)
+	wait := hookPod(parent.namespace, g.name("a-wait"), "post-upgrade", false)
+	return history{
+		apply{edit: edit{operator: parent.identity, add: []part{before, nestedOperator(nested)}}},
+		apply{edit: edit{operator: parent.identity, add: []part{wait, after, nestedOperator(nested.with(nil, optional))}}},
+	}, true
+}

@@ -38,6 +38,8 @@ type part struct {
 	hook, hookPolicy string
 	finalizer        bool
 	inCRDsFolder     bool
+	// keptByList puts its keep on a List around it.
+	keptByList bool
 	// lostOwner gives it a reference to an owner that does not exist, as an exported manifest may have.
 	lostOwner bool
 	// controlled says that the owner which provisions it is its controller.
@@ -271,6 +273,13 @@ func (p part) manifest(metadata ...string) string {
 	return h.Object(p.apiVersion(), p.kind, strings.Join(metadata, ", "), p.body)
 }
 
+// inList gives the YAML of a List that has the part's keep, and the part without that.
+func (p part) inList() string {
+	annotations := fmt.Sprintf("annotations: {%s: %q}", p.keep, keepValues[p.keep])
+	p.keep = ""
+	return h.Object("v1", "List", annotations, "items:\n- "+strings.ReplaceAll(p.manifest(), "\n", "\n  "))
+}
+
 func (p part) String() string {
 	traits := []string{p.trait, p.hookPolicy}
 	note := func(holds bool, trait string) {
@@ -285,6 +294,7 @@ func (p part) String() string {
 	note(p.lostOwner, "with an owner that does not exist")
 	note(p.finalizer, "with a finalizer")
 	note(p.keep != "", "marked "+p.keep)
+	note(p.keptByList && p.keep != "", "on a List around it")
 	note(p.otherPolicy && p.keep != helmKeep, helmKeep+": delete")
 	note(p.replicas > 0 && !p.nullRetention, "whenScaled: Delete")
 	note(p.replicas > 0, fmt.Sprint("replicas: ", p.replicas))

@@ -167,7 +167,7 @@ func TestChangeThatMustWaitDoesNotEndTheJudging(t *testing.T) {
 	operator := c.Install(widgets, judged("policy: Halt, settle: 1s, timeout: 1s"))
 	setWidget(c, "orders", "ok")
 	operator.Use(widgets.At("1.2.0"), "instances: {settle: 1h, timeout: 1h}").Await(v1.StateUpgrading, v1.ReasonProgressing, "stay healthy")
-	window, _ := closedWindow()
+	window, _ := h.ClosedWindow()
 
 	waiting := operator.Use(widgets.At("1.1.0"), window).Await(v1.StateUpgrading, v1.ReasonProgressing, "The next upgrade cannot begin yet", "downgrades example from 1.2.0")
 	require.NotNil(t, waiting.Status.PendingPlan)

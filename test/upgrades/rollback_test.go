@@ -26,7 +26,7 @@ func TestRollbackNeedsNoSourceKeepsDataAndHolds(t *testing.T) {
 	c := env.Parallel(t)
 	c.Namespace()
 	c.Apply(h.Object("v1", "ConfigMap", "namespace: $ID, name: values", "data: {values.yaml: 'password: one'}"), h.ConfigMap("adopted", "mine", "namespace: $ID"))
-	window, _ := closedWindow()
+	window, _ := h.ClosedWindow()
 	operator := c.Install(widgets, "valuesFrom: [{name: values}]", "adopt: true")
 	operator.Use(widgets.At("2.0.0").With(h.ConfigMap("added", "x"), h.ConfigMap("adopted", "x"), h.Claim("data"))).AwaitRevision(2)
 	c.Handle("/"+c.ID+"/"+path.Base(operator.Get().Spec.ChartURL), http.NotFound)

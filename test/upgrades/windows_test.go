@@ -1,9 +1,7 @@
 package upgrades
 
 import (
-	"fmt"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,15 +10,9 @@ import (
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
-// closedWindow returns a spec.upgrade whose only window opens in twelve hours, and that time.
-func closedWindow() (field string, opens time.Time) {
-	opens = time.Now().UTC().Add(12 * time.Hour).Truncate(time.Hour)
-	return fmt.Sprintf("upgrade: {windows: [{schedule: '0 %d * * *', duration: 1h}]}", opens.Hour()), opens
-}
-
 func TestUpgradeAwaitsItsWindowAndNothingElseDoes(t *testing.T) {
 	c := env.Parallel(t)
-	window, opens := closedWindow()
+	window, opens := h.ClosedWindow()
 	operator := c.Install(widgets, window)
 	dependent := c.Create("$ID-old", c.Serve(h.Templates(h.ConfigMap("old", "1"))), "dependsOn: [$ID]")
 	dependent.AwaitReady()
@@ -80,7 +72,7 @@ func TestBadWindowsAndExpressionsAreNamed(t *testing.T) {
 
 func TestRepairWaitsForNoWindow(t *testing.T) {
 	c := env.Parallel(t)
-	window, _ := closedWindow()
+	window, _ := h.ClosedWindow()
 	operator := c.Install(widgets, window)
 	operator.Use(widgets.At("1.1.0")).Await(v1.StatePending, v1.ReasonAwaitingWindow)
 	uid := c.Get(h.Widget.CRDRef()).GetUID()
