@@ -73,3 +73,13 @@ func isRendered(session *planner.Session, operator *v1.Operator) bool {
 	_, parentExists := session.Operators.Get(ownership.HolderOf(operator).Operator)
 	return ownership.Referenced(operator) || (parentExists && manifest.Kept(operator))
 }
+
+// kustomizationIn returns the file of a kustomization that has been read as a manifest, or "".
+func kustomizationIn(change planner.Change) string {
+	for _, other := range change.Others {
+		if other.Object.GroupVersionKind().Group == "kustomize.config.k8s.io" {
+			return other.File
+		}
+	}
+	return ""
+}

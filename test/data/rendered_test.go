@@ -1,9 +1,12 @@
 package data
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
@@ -148,6 +151,25 @@ func TestPruneLeavesOutAKeptRenderedOperatorUntilAFileHasIt(t *testing.T) {
 
 	c.Kubectl("apply -f", c.File("child.yaml", []byte(c.Expand(child))))
 	assert.Contains(t, c.Plugin(2, check, h.OperatorYAML("$ID", parent)), c.Expand(claim("data")))
+}
+
+func TestPruneGoesByTheKustomizationOfAFolder(t *testing.T) {
+	c := env.Parallel(t)
+	file := h.Object(v1.GroupVersion.String(), "Operator", "name: $ID, labels: {team: $ID}", "spec: {namespace: $ID, chartURL: '"+c.Serve(h.Templates(h.Claim("data")))+"'}")
+	c.Apply(file)
+	c.Operator("$ID").AwaitReady()
+	dir := t.TempDir()
+	for name, content := range map[string]string{
+		"operator.yaml": file, "settings.yaml": settings,
+		"kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [settings.yaml]}",
+	} {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(c.Expand(content)), 0o600))
+	}
+	const check = "plan --fail-on-data-loss --prune -l team=$ID "
+	refused := c.TryPlugin(check + "-f " + dir)
+	assert.Equal(t, 2, refused.Code)
+	assert.Contains(t, refused.Stderr, "name its folder with -k")
+	assert.Contains(t, c.Plugin(2, check+"-k "+dir), c.Expand(claim("data")))
 }
 
 func TestPendingPlanLearnsOfAnOperatorThatReadsItsConfigMap(t *testing.T) {

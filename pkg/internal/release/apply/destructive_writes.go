@@ -47,7 +47,7 @@ func (a *Applier) orphanBeforeExpiry(ctx context.Context, object *unstructured.U
 	if live == nil {
 		return kube.CauseOf(err, v1.ReasonApplyFailed, "read", item.Ref)
 	}
-	review, _, err := a.ReviewReplacement(ctx, item, live, nil)
+	review, _, err := a.ReviewReplacement(ctx, item, live)
 	if err != nil || len(review.verdicts[item.Ref].Orphans) == 0 {
 		return err
 	}

@@ -19,7 +19,7 @@ func (a *Applier) recreate(ctx context.Context, object *unstructured.Unstructure
 	if live == nil {
 		return err
 	}
-	review, keepReason, err := a.ReviewReplacement(ctx, item, live, nil)
+	review, keepReason, err := a.ReviewReplacement(ctx, item, live)
 	switch {
 	case err != nil:
 		return err

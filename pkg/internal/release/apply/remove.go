@@ -149,14 +149,21 @@ func (a *Applier) KindsWith(further ...string) []string {
 }
 
 // ReviewReplacement decides whether an object that GetOwned returned may be deleted so that it can be created again,
-// and returns the reason if not. All kinds are searched for its dependents, except that a hook, which is replaced on every run,
-// pays for that only where data is likely. release is the inventory that tells so for a hook, and nil for any other object.
-func (a *Applier) ReviewReplacement(ctx context.Context, item manifest.Item, live *metav1.PartialObjectMetadata, release manifest.Inventory) (r *Review, keepReason string, err error) {
-	r, err = a.Review(ctx, ReviewRequest{
-		Request: a.ReplaceRequest(), Items: manifest.Inventory{item}, Remaining: release, Reason: v1.ReasonApplyFailed, ReadAll: true, prefetched: live,
-		AlsoOwns:  func(current metav1.Object) bool { return current.GetUID() == live.UID },
-		SearchAll: release == nil || live.Annotations[ownership.HelmHookAnnotation] == "",
-	})
+// and returns the reason if not. All kinds are searched for its dependents.
+func (a *Applier) ReviewReplacement(ctx context.Context, item manifest.Item, live *metav1.PartialObjectMetadata) (r *Review, keepReason string, err error) {
+	return a.reviewReplacement(ctx, item, live, ReviewRequest{SearchAll: true})
+}
+
+// ReviewHookReplacement is ReviewReplacement for a hook of the release. A hook is replaced on every run, so it pays for the search
+// of all kinds only where data is likely, or if the object of its name was no hook.
+func (a *Applier) ReviewHookReplacement(ctx context.Context, item manifest.Item, live *metav1.PartialObjectMetadata, release manifest.Inventory) (r *Review, keepReason string, err error) {
+	return a.reviewReplacement(ctx, item, live, ReviewRequest{Remaining: release, SearchAll: live.Annotations[ownership.HelmHookAnnotation] == ""})
+}
+
+func (a *Applier) reviewReplacement(ctx context.Context, item manifest.Item, live *metav1.PartialObjectMetadata, q ReviewRequest) (*Review, string, error) {
+	q.Request, q.Items, q.Reason, q.ReadAll, q.prefetched = a.ReplaceRequest(), manifest.Inventory{item}, v1.ReasonApplyFailed, true, live
+	q.AlsoOwns = func(current metav1.Object) bool { return current.GetUID() == live.UID }
+	r, err := a.Review(ctx, q)
 	if err != nil {
 		return nil, "", err
 	}

@@ -92,11 +92,12 @@ func (c *comparison) dryRun(ctx context.Context, object *unstructured.Unstructur
 		return result, nil
 	}
 	if result.rejection != nil {
-		var release manifest.Inventory
+		item, metadata := manifest.ItemOf(object), meta.AsPartialObjectMetadata(live)
 		if object.GetAnnotations()[ownership.HelmHookAnnotation] != "" {
-			release = c.next.Inventory()
+			_, result.keepReason, err = c.applier.ReviewHookReplacement(ctx, item, metadata, c.next.Inventory())
+		} else {
+			_, result.keepReason, err = c.applier.ReviewReplacement(ctx, item, metadata)
 		}
-		_, result.keepReason, err = c.applier.ReviewReplacement(ctx, manifest.ItemOf(object), meta.AsPartialObjectMetadata(live), release)
 		return result, err
 	}
 	if whole, isWhole := live.(*unstructured.Unstructured); isWhole {

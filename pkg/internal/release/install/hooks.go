@@ -140,7 +140,7 @@ func (a *attempt) createHook(ctx context.Context, event record.HookEvent, hook r
 		return live, err
 	}
 	if live != nil {
-		review, keepReason, err := a.Applier.ReviewReplacement(ctx, manifest.ItemOf(hook.Object), live, a.Content.Inventory())
+		review, keepReason, err := a.Applier.ReviewHookReplacement(ctx, manifest.ItemOf(hook.Object), live, a.Content.Inventory())
 		if err == nil && keepReason == "" {
 			live, err = nil, review.DeleteAndWait(ctx, ref)
 		}
