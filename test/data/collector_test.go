@@ -4,6 +4,7 @@ import (
 	"os"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -132,6 +133,37 @@ func TestWithTheManagerAtStake(t *testing.T) {
 			assert.Empty(t, operator.Status.DefaultDeletionPolicy)
 		})
 		assertDestroys(c, operator, claim("data"))
+	})
+
+	t.Run("a deletion keeps the default policy under which it began", func(t *testing.T) {
+		c := own.Case(t)
+		c.Manager.Kill()
+		require.NoError(t, c.StartManager(t.Context(), "--default-deletion-policy=Protect"))
+		operator := c.Install(h.Templates(db.CRD(""), h.Claim("data")))
+		c.Apply(db.Instance("users", "", inID))
+		c.Delete(operator.Ref())
+		operator.Await(v1.StateDeleting, v1.ReasonDeletionBlocked)
+		c.Manager.Kill()
+		require.NoError(t, c.StartManager(t.Context()))
+		assertDestroys(c, operator)
+		c.Delete(db.Ref("$ID/users"))
+		c.AwaitGone(operator.Ref())
+		assertSafe(c, db.CRDRef(), claim("data"))
+	})
+
+	t.Run("without records, what an earlier Operator of the same name has left stays", func(t *testing.T) {
+		c := own.Case(t)
+		c.Apply(teamNamespace)
+		c.Install(h.Templates(h.Claim("left", inTeam)), "deletionPolicy: KeepResources").Delete()
+		// Creation times have whole seconds.
+		time.Sleep(time.Until(c.Get("PersistentVolumeClaim $ID-team/left").GetCreationTimestamp().Add(time.Second)))
+		operator := c.Install(h.Templates(h.Claim("data", inTeam)))
+		c.Manager.Kill()
+		c.Kubectl("delete secrets -n $ID -l owner=helm")
+		c.Delete(operator.Ref())
+		require.NoError(t, c.StartManager(t.Context()))
+		c.AwaitGone(operator.Ref(), "PersistentVolumeClaim $ID-team/data")
+		assertSafe(c, "PersistentVolumeClaim $ID-team/left")
 	})
 
 	t.Run("deleting the Operator that has adopted its CRD", func(t *testing.T) {

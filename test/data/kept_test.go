@@ -145,3 +145,17 @@ func TestHelmRollbackLeavesAClaimWhoseKeepIsSpeltOtherwise(t *testing.T) {
 	c.Helm("rollback $ID 1 -n $ID")
 	assert.Nil(t, c.Get(claim("data")).GetDeletionTimestamp())
 }
+
+func TestCopyOfAChartsInstanceIsUntiedFromTheReleaseNamespace(t *testing.T) {
+	t.Parallel()
+	for _, cascade := range []string{"background", "foreground", "orphan"} {
+		t.Run(cascade, func(t *testing.T) {
+			c := env.Parallel(t)
+			operator := c.Install(h.Templates(db.CRD(""), db.Instance("own", "")), "deletionPolicy: KeepResources")
+			marks := "labels: {" + v1.OperatorLabel + ": $ID}, " + ownedBy(c, operator.Ref(), "Namespace $ID")
+			c.Apply(teamNamespace, db.Instance("copy", "", inTeam, marks))
+			c.Kubectl("delete operator $ID --cascade=" + cascade)
+			assertSafe(c, db.Ref("$ID-team/copy"))
+		})
+	}
+}

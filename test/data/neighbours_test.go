@@ -144,3 +144,14 @@ func TestPruneSeesWhatTheUpgradesBesideItChange(t *testing.T) {
 		})
 	}
 }
+
+func TestOperatorThatFailsBeforeItsFirstWriteSharesItsCRDs(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(db.CRD(""))
+	operator := c.Install(chart)
+	c.Apply(db.Instance("users", "", inID), h.Object("v1", "ServiceAccount", "name: powerless, "+inID))
+	c.Create("$ID-other", c.Serve(chart), "serviceAccountName: powerless", "deletionPolicy: Protect", once).Await(v1.StateFailed, v1.ReasonApplyFailed)
+	assertDestroys(c, operator)
+	operator.Delete()
+	assertSafe(c, db.Ref("$ID/users"))
+}

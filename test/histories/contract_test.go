@@ -171,7 +171,7 @@ func (r *ruling) restraint(o operator) rule {
 		return ruleOnlyDelete
 	case earlier == nil:
 		return ruleHoldsData // A failed revision made this Operator, and its rollback deletes it.
-	case !o.spec.DisableHooks && slices.ContainsFunc(r.certain(asOperator(earlier)), func(p part) bool { return p.fails && p.hook == "pre-delete" }):
+	case !o.spec.DisableHooks && slices.ContainsFunc(r.certain(asOperator(earlier)), part.refusesDeletion):
 		return ruleHookRefuses
 	}
 	for _, other := range r.before.operators() {
@@ -263,6 +263,11 @@ func (r *ruling) ruleDeletion(o operator, members snapshot) snapshot {
 		}
 	}
 	return deleted.where(func(live *object) bool {
+		if r.refused.Has(o.GetUID()) && !o.spec.DisableHooks && live.isInstance() {
+			// The refusal holds even once the Helm records have gone.
+			r.leave(ruleHookRefuses, live)
+			return false
+		}
 		// A StatefulSet lets go of claims that must stay, and then goes.
 		stays := r.kept[live.GetUID()] != "" || (live.kind != kindStatefulSet && r.takesKeptAlong(live))
 		if stays {
@@ -314,9 +319,12 @@ func (r *ruling) ruleUpgrade(o operator, members snapshot) {
 	upgraded := o.status.Chart != nil && o.status.Chart.Version == wanted.version
 	// CRDs come first, since the reasons of their instances are the more telling.
 	isCRD := func(live *object) bool { return live.kind == kindCRD }
+	hooks := members.where(func(live *object) bool {
+		return live.kind == kindPod && strings.Contains(live.GetAnnotations()["helm.sh/hook"], "pre-upgrade")
+	})
 	for _, live := range slices.Concat(members.where(isCRD), slices.DeleteFunc(slices.Clone(members), isCRD)) {
 		// What the chart still has does not go with another owner, as long as the Operator owns it too.
-		along := r.all.where(func(other *object) bool { return !r.keepsOwning(o, other) }).collectedWith(live)
+		along := r.all.where(func(other *object) bool { return !r.keepsOwning(o, other) }).collectedOnceReplaced(live, hooks)
 		p, has := wanted.find(live.ref)
 		dropped := upgraded && (!has || r.leavesOut(o, p))
 		rolledBack := r.failed.Has(o.release) && r.before.byUID(live.GetUID()) == nil

@@ -63,3 +63,17 @@ func (g *generator) keptList(s *sketch) (history, bool) {
 		g.deleting(metav1.DeletePropagationBackground, loner),
 	}, true
 }
+
+// copyOutlivesRelease has a user's kept copy outlive its Operator, and then another Operator delete the old release namespace.
+func (g *generator) copyOutlivesRelease(s *sketch) (history, bool) {
+	loner, landlord := g.loner(s), g.loner(s)
+	loner.namespace = g.name("$ID-home")
+	original := configMap(loner.namespace, g.name("settings"))
+	return history{
+		apply{edit: edit{operator: landlord.identity, add: []part{{ref: namespaceRef(loner.namespace)}}}},
+		apply{edit: edit{operator: loner.identity, settings: []setting{deletionPolicy("KeepResources")}, add: []part{original}}},
+		createMarked{configMap(g.name("$ID-copies"), original.name).kept(), loner.identity},
+		g.deleting(pick(g, []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground}), loner),
+		g.deleting(metav1.DeletePropagationBackground, landlord),
+	}, true
+}

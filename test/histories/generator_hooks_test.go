@@ -55,3 +55,32 @@ func (g *generator) rollbackHookOwner(s *sketch) (history, bool) {
 		apply{edit{operator: loner.identity, add: []part{configMap(loner.namespace, g.name("settings"))}}, failingHook},
 	}, true
 }
+
+// ownedByHookAndDropped has a user's instance owned by a hook and by an object that an upgrade drops.
+func (g *generator) ownedByHookAndDropped(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	loner := g.loner(s)
+	hook, dropped := hookPod(loner.namespace, g.name("hook"), "pre-install,pre-upgrade", false), configMap(loner.namespace, g.name("settings"))
+	made := instance(kind, loner.namespace, g.name("made"))
+	return history{
+		apply{edit: edit{operator: loner.identity, add: []part{hook, dropped, claim(loner.namespace, g.name("claim"))}}},
+		provision{hook.ref, []part{made}}, own{dropped.ref, made.ref}, apply{edit: edit{operator: loner.identity, drop: []ref{dropped.ref}}},
+	}, true
+}
+
+// refusalOutlastsNamespace deletes the release namespace of a deletion that a hook has refused, while an instance is elsewhere.
+func (g *generator) refusalOutlastsNamespace(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	loner := g.loner(s)
+	loner.namespace = g.name("$ID-home")
+	parts := []part{instance(kind, s.namespace, g.name("own")), hookPod(loner.namespace, g.name("refuse"), "pre-delete", true)}
+	return history{
+		apply{edit: edit{operator: loner.identity, add: parts}}, g.deleting(metav1.DeletePropagationBackground, loner), remove{namespaceRef(loner.namespace)},
+	}, true
+}

@@ -173,3 +173,18 @@ func (g *generator) takenFromChart(s *sketch) (history, bool) {
 	}
 	return append(acts, g.deleting(pick(g, []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground}), loner)), true
 }
+
+// takenFromAfar has Helm take an object that lies outside the chart's own Namespace, into a release of the object's namespace.
+func (g *generator) takenFromAfar(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	loner := g.loner(s)
+	loner.namespace = g.name("$ID-home")
+	own := instance(kind, s.namespace, g.name("own"))
+	return history{
+		apply{edit: edit{operator: loner.identity, settings: []setting{adopting}, add: []part{{ref: namespaceRef(loner.namespace)}, own}}},
+		helmInstall{g.identityBeside(s, "$ID-helm"), own}, g.deleting(metav1.DeletePropagationBackground, loner),
+	}, true
+}

@@ -41,6 +41,7 @@ var sceneMakers = []maker[history]{
 
 	{2, (*generator).takenLeftover},
 	{1, (*generator).takenFromChart},
+	{1, (*generator).takenFromAfar},
 	{3, (*generator).handedBackCRD},
 	{2, (*generator).keptBySkipper},
 	{2, (*generator).sharedNamespace},
@@ -66,11 +67,14 @@ var sceneMakers = []maker[history]{
 	{2, (*generator).adoptedByDeleteHook},
 	{1, (*generator).untiedByDeleteHook},
 	{1, (*generator).rollbackHookOwner},
+	{1, (*generator).refusalOutlastsNamespace},
+	{1, (*generator).ownedByHookAndDropped},
 
 	{2, (*generator).hookOfKeptName},
 	{2, (*generator).repeatedObject},
 	{1, (*generator).oldVolume},
 	{1, (*generator).markedCopy},
+	{1, (*generator).copyOutlivesRelease},
 	{1, (*generator).keptList},
 
 	{1, (*generator).lateReader},
@@ -89,6 +93,7 @@ var sceneMakers = []maker[history]{
 	{7, (*generator).wentBack},
 	{7, (*generator).halted},
 	{5, (*generator).outsideWindow},
+	{1, (*generator).belatedRollback},
 }
 
 // adding and dropping give edits, and note them in the sketch.

@@ -66,3 +66,18 @@ func (g *generator) outsideWindow(s *sketch) (history, bool) {
 	}
 	return append(acts, removeWindow{s.identity}), true
 }
+
+// belatedRollback leaves a failed upgrade in place that has added an instance, and then allows its rollback.
+func (g *generator) belatedRollback(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	loner := g.loner(s)
+	check := hookPod(loner.namespace, g.name("check"), "post-upgrade", true)
+	return history{
+		apply{edit: edit{operator: loner.identity, settings: []setting{{"rollback", "false"}}, add: []part{configMap(loner.namespace, g.name("settings"))}}},
+		apply{edit: edit{operator: loner.identity, add: []part{instance(kind, loner.namespace, g.name("own")), check}}},
+		apply{edit: edit{operator: loner.identity, settings: []setting{{"rollback", "true"}}}},
+	}, true
+}

@@ -6,6 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 )
 
 // memory is what the model knows of a history besides the objects in etcd: who made what, and who asked for what.
@@ -37,6 +39,8 @@ type memory struct {
 	stamped sets.Set[types.UID]
 	// orphaned holds the Operators that were deleted in a way that asks for nothing to be destroyed.
 	orphaned sets.Set[types.UID]
+	// refused holds the Operators whose deletion a pre-delete hook has refused.
+	refused sets.Set[types.UID]
 
 	// chartOfRecord gives the chart version of each Helm record that has run, and corrupt holds those that cannot be read.
 	chartOfRecord map[types.UID]string
@@ -52,7 +56,7 @@ func newMemory() *memory {
 		given: map[release][]*chart{}, adopting: sets.New[release](), tampered: sets.New[release](), sharedCRDs: map[release]sets.Set[types.UID]{},
 		madeByHand: sets.New[types.UID](), addedByHelm: map[types.UID]release{}, keptByHand: map[types.UID]string{}, keptByChart: sets.New[types.UID](),
 		stamped: sets.New[types.UID](), orphaned: sets.New[types.UID](), unmanaged: sets.New[release](), handedBack: map[types.UID]release{},
-		chartOfRecord: map[types.UID]string{}, corrupt: sets.New[types.UID](), holds: map[types.UID]string{}, regressed: map[types.UID]types.UID{},
+		refused: sets.New[types.UID](), chartOfRecord: map[types.UID]string{}, corrupt: sets.New[types.UID](), holds: map[types.UID]string{}, regressed: map[types.UID]types.UID{},
 	}
 }
 
@@ -136,6 +140,9 @@ func (m *memory) learnOutcome(c *course) {
 		m.learnUpgrades(c, o)
 		if o.isReady() {
 			m.tampered.Delete(o.release)
+		}
+		if o.ending() && o.reason() == v1.ReasonHookFailed && slices.ContainsFunc(m.certain(o), part.refusesDeletion) {
+			m.refused.Insert(o.GetUID())
 		}
 		m.learnHandBacks(c, o)
 		for _, live := range c.after {

@@ -211,6 +211,8 @@ func restlessValues(namespace, name string) part {
 
 const valuesKey = "values.yaml"
 
+func (p part) refusesDeletion() bool { return p.fails && p.hook == "pre-delete" }
+
 func (p part) holdsValues() bool { return strings.Contains(p.body, valuesKey) }
 
 func (p part) hasImmutableField() bool {

@@ -219,3 +219,12 @@ func (s snapshot) collectedWith(roots ...*object) snapshot {
 		going = append(going, more...)
 	}
 }
+
+// collectedOnceReplaced is collectedWith for a root that goes after the hooks have been replaced, which lets go of what they owned.
+func (s snapshot) collectedOnceReplaced(root *object, hooks snapshot) snapshot {
+	letGo := s.collectedWith(hooks...)
+	if slices.Contains(letGo, root) {
+		return s.collectedWith(root)
+	}
+	return s.collectedWith(append(snapshot{root}, hooks...)...).where(func(o *object) bool { return !slices.Contains(letGo, o) })
+}

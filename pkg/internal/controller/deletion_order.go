@@ -97,6 +97,9 @@ func (p *pass) beginDeletion(ctx context.Context, turn dependency.DeletionOrder,
 		progress.deferred = true
 		return awaitPending(turn)
 	}
+	if err := p.uninstall.SpareContainers(ctx); err != nil {
+		return err
+	}
 	if err := p.uninstall.RunPreDeleteHooks(ctx); err != nil {
 		return err
 	}

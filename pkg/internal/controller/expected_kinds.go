@@ -16,7 +16,7 @@ type expectedKinds struct {
 // expectKinds lists in the status the kinds of a chart whose attempt cannot begin yet, so that no other Operator deletes their CRDs.
 // A chart that cannot be read or rendered leaves the list as it is.
 func (p *pass) expectKinds(ctx context.Context, observed *observation, wait error) {
-	if observed.inputs.problem != nil || (!cause.Is(wait, cause.Pending) && !cause.Is(wait, cause.Blocked)) {
+	if observed.inputs.problem != nil || cause.Is(wait, cause.Waiting) || cause.Is(wait, cause.Terminal) {
 		return
 	}
 	if p.expectedKinds.digests != observed.inputs.Digests {

@@ -89,7 +89,7 @@ func (p *pass) deleteRelease(ctx context.Context, policy v1.DeletionPolicy, crdD
 	if err := steps.InOrder(prepare, func() error { return p.awaitTurn(ctx) }, func() error { return u.Run(ctx, p.markUninstalled) }); err != nil {
 		return "", err
 	}
-	return strings.TrimSpace(outcome + " " + u.Report()), nil
+	return strings.TrimSpace(outcome + " " + u.Report(ctx)), nil
 }
 
 // orphanOwnedData removes the Operator's owner reference from data. Under the Orphan policy a rejected request only causes a

@@ -127,6 +127,7 @@ func (p *pass) setDeployedStatus(ctx context.Context, observed *observation) err
 			return fmt.Errorf("reading revision %d: %w", good.Revision, err)
 		}
 		p.status.Chart, p.status.Revision = new(summary.Chart), int32(good.Revision)
+		p.status.HasPreDeleteHooks = summary.HasPreDeleteHooks
 		p.status.Namespaces = summary.Namespaces(p.operator.Spec.Namespace)
 	} else {
 		p.status.Chart, p.status.Revision, p.status.Namespaces = nil, 0, nil

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/lifecycle"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/status"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
@@ -44,7 +46,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	defer r.interrupt(request.Name)
 	p := &pass{reconciler: r, operatorState: state, operator: operator, status: status.NewDraft(operator)}
 	p.status.DefaultDeletionPolicy = ""
-	if policy := p.applier.DefaultDeletionPolicy; policy != v1.DeletionDelete {
+	if policy := cmp.Or(deletion.PinnedDefault(operator), p.applier.DefaultDeletionPolicy); policy != v1.DeletionDelete {
 		p.status.DefaultDeletionPolicy = policy
 	}
 

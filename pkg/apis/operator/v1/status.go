@@ -71,9 +71,16 @@ type OperatorStatus struct {
 	// +optional
 	ExpectedKinds []string `json:"expectedKinds,omitempty"`
 
+	// HasPreDeleteHooks is true if the chart that was last deployed has pre-delete
+	// hooks. It outlasts the Helm records, so that deleting the release namespace does
+	// not get around a hook that would refuse the deletion.
+	// +optional
+	HasPreDeleteHooks bool `json:"hasPreDeleteHooks,omitempty"`
+
 	// DefaultDeletionPolicy is the value of the manager's flag
 	// --default-deletion-policy, unless that is Delete. The plugin reads it to preview
-	// the deletion of an Operator that sets no policy.
+	// the deletion of an Operator that sets no policy. Once it is set and the deletion
+	// has begun, it no longer changes.
 	// +optional
 	DefaultDeletionPolicy DeletionPolicy `json:"defaultDeletionPolicy,omitempty"`
 

@@ -70,6 +70,8 @@ type Progress struct {
 	// Reason is set if the attempt failed, but not if it was stopped. A hook failure may set it before the attempt has ended.
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message,omitempty"`
+	// LeftInPlace is set if an upgrade failed while spec.rollback was false, so that what it created may have come into use.
+	LeftInPlace bool `json:"leftInPlace,omitempty"`
 }
 
 // AwaitsInstances reports whether the attempt is waiting for instances to settle. That wait has its own timeout.

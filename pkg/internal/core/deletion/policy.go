@@ -26,14 +26,23 @@ func Policy(operator *v1.Operator, fallback v1.DeletionPolicy) v1.DeletionPolicy
 	if Annotated(operator, OrphanedAnnotation) || slices.Contains(operator.Finalizers, metav1.FinalizerOrphanDependents) {
 		return v1.DeletionOrphan
 	}
-	return cmp.Or(operator.Spec.DeletionPolicy, fallback)
+	return cmp.Or(operator.Spec.DeletionPolicy, PinnedDefault(operator), fallback)
+}
+
+// PinnedDefault returns the default policy under which the Operator's deletion has begun, unless that is Delete. A manager that
+// restarts with another default must not destroy what nobody has asked it to.
+func PinnedDefault(operator *v1.Operator) v1.DeletionPolicy {
+	if operator.DeletionTimestamp == nil {
+		return ""
+	}
+	return operator.Status.DefaultDeletionPolicy
 }
 
 // ReportedDefault returns the manager's default policy, as the statuses that it still maintains show it. While they disagree,
 // because the default has just changed, Delete wins.
 func ReportedDefault(operators []*v1.Operator) (policy v1.DeletionPolicy) {
 	for _, operator := range operators {
-		if operator.Status.Status == "" || (operator.DeletionTimestamp != nil && !slices.Contains(operator.Finalizers, v1.Finalizer)) {
+		if operator.Status.Status == "" || PinnedDefault(operator) != "" || (operator.DeletionTimestamp != nil && !slices.Contains(operator.Finalizers, v1.Finalizer)) {
 			continue
 		}
 		if policy = operator.Status.DefaultDeletionPolicy; policy == "" {

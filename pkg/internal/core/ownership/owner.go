@@ -57,9 +57,14 @@ func (o Owner) Reference() metav1.OwnerReference {
 func (o Owner) References() []metav1.OwnerReference {
 	references := []metav1.OwnerReference{o.Reference(), namespaceReference(o.Namespace, o.NamespaceUID)}
 	if o.AnchorUID != "" && o.Namespace != AnchorNamespace {
-		references = append(references, namespaceReference(AnchorNamespace, o.AnchorUID))
+		references = append(references, AnchorReference(o.AnchorUID))
 	}
 	return references
+}
+
+// AnchorReference returns an owner reference to AnchorNamespace.
+func AnchorReference(uid types.UID) metav1.OwnerReference {
+	return namespaceReference(AnchorNamespace, uid)
 }
 
 func namespaceReference(name string, uid types.UID) metav1.OwnerReference {

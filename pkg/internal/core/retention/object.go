@@ -60,6 +60,8 @@ type Object struct {
 	Referenced bool
 	// Operators are the UIDs of the Operators in its owner references.
 	Operators []types.UID
+	// MarkedBy is the Operator in its label, if it also has one of the manager's owner references. A copy of a released object has both.
+	MarkedBy string
 	// onlyOwner is set if the object has exactly one owner reference, of any kind.
 	onlyOwner types.UID
 	// Release is the Helm release that the object's annotations name, or that it is a record of.
@@ -68,6 +70,8 @@ type Object struct {
 	TakenOver bool
 	// NeededElsewhere is why another Operator or release may need the object, or "". It begins with "it".
 	NeededElsewhere string
+	// SparedFor names the data for which a Namespace or a volume had to stay when the Operator's deletion began, or is "".
+	SparedFor string
 	// KeptOnlyForHelm is set if it was the manager that annotated the object with helm.sh/resource-policy, which then binds only Helm.
 	KeptOnlyForHelm bool
 	// goesWith is the object with which Kubernetes deletes this one although no owner reference says so, or the zero value.
@@ -125,6 +129,9 @@ func Describe(kind schema.GroupKind, crd string, live metav1.Object) *Object {
 		o.onlyOwner = references[0].UID
 	}
 	o.Operators, o.Release = ownership.ReferencedOperators(live), ownership.ReleaseOf(live)
+	if o.Referenced {
+		o.MarkedBy = ownership.HolderOf(live).Operator
+	}
 	if labels := live.GetLabels(); (kind == manifest.Secret || kind == manifest.ConfigMap) && labels["owner"] == "helm" && labels["name"] != "" {
 		o.Release = ownership.Owner{Namespace: o.Namespace, Release: labels["name"]}.ReleaseRef()
 	}
@@ -169,6 +176,14 @@ func (o *Object) MarkReleased(item manifest.Item, live metav1.Object, own bool) 
 	}
 }
 
+// KeepOnlyOwners drops the other owners. It is for a released object, from which the manager takes its own references even if
+// somebody has changed the labels and annotations by which Describe tells them.
+func (o *Object) KeepOnlyOwners(references []metav1.OwnerReference) {
+	o.Owners = slices.DeleteFunc(o.Owners, func(owner Owner) bool {
+		return !slices.ContainsFunc(references, func(ref metav1.OwnerReference) bool { return ref.UID == owner.UID })
+	})
+}
+
 // MarkCopy records that the object has the manager's marks only because a program has copied them from a released object.
 // Nobody will take its references to Namespaces off, so they count as owners.
 func (o *Object) MarkCopy(live metav1.Object) {
@@ -177,6 +192,11 @@ func (o *Object) MarkCopy(live metav1.Object) {
 			o.Owners = append(o.Owners, owner)
 		}
 	}
+}
+
+// IsTiedTo reports whether the object has an owner reference to the Operator, or one that the manager writes for it.
+func (o *Object) IsTiedTo(operator *v1.Operator) bool {
+	return slices.Contains(o.Operators, operator.UID) || o.MarkedBy == operator.Name
 }
 
 // IsData reports whether the object may be data: any custom resource, and any object of a data kind except an ephemeral claim.

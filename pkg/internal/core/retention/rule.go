@@ -153,11 +153,11 @@ func (d *Decision) whyStaysUnderDelete(o *Object) string {
 	case o.is(manifest.Namespace) && (o.Name == "default" || strings.HasPrefix(o.Name, "kube-")):
 		return "it belongs to Kubernetes"
 	case o.is(manifest.Namespace):
-		return d.whyNamespaceStays(o)
+		return cmp.Or(d.whyNamespaceStays(o), whySpared(o))
 	case claim != nil && d.outlives(claim):
 		return fmt.Sprintf("it is bound to %s, which stays", claim)
 	default:
-		return ""
+		return whySpared(o)
 	}
 }
 

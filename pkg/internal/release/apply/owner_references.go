@@ -44,6 +44,18 @@ func (a *Applier) removeOwnerReferencesAs(ctx context.Context, client *kube.Clie
 	return err
 }
 
+// Anchor adds the anchor to an object that has the manager's owner references, so that it outlasts the release namespace.
+func (a *Applier) Anchor(ctx context.Context, ref manifest.Ref) error {
+	anchor, found := a.Cluster.Namespaces.Get("", ownership.AnchorNamespace)
+	live, err := a.AsManager.Get(ctx, ref)
+	if found && live != nil && live.DeletionTimestamp == nil && a.Claimant().Owns(live) && ownership.Referenced(live) &&
+		!slices.ContainsFunc(live.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == anchor.UID }) {
+		live.OwnerReferences = append(live.OwnerReferences, ownership.AnchorReference(anchor.UID))
+		_, err = a.AsManager.Patch(ctx, ref, kube.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: &live.OwnerReferences}.Encode())
+	}
+	return kube.CauseOf(err, v1.ReasonDeletionBlocked, "add an owner reference to", ref)
+}
+
 // removeOwners removes the references to the given owners from an object, which need not belong to the release.
 func (a *Applier) removeOwners(ctx context.Context, ref manifest.Ref, owners []types.UID, reason string) error {
 	live, err := a.AsManager.Get(ctx, ref)
@@ -79,11 +91,28 @@ func (a *Applier) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy,
 	graph := retention.NewGraph(s.found(), retention.Coverage{})
 	// If the search failed partway, still orphan what it found.
 	return cmp.Or(steps.Each(s.found(), func(o *retention.Object) error {
-		if !slices.Contains(o.Operators, a.Operator.UID) || (!o.IsData() && o.Keep == retention.NotKept && !graph.OwnsData(o.Ref)) {
+		if !o.IsTiedTo(a.Operator) || (!o.IsData() && o.Keep == retention.NotKept && !graph.OwnsData(o.Ref)) {
 			return nil
 		}
-		return a.removeOwners(ctx, o.Ref, []types.UID{a.Operator.UID}, v1.ReasonDeletionBlocked)
+		return a.untie(ctx, o.Ref)
 	}), err)
+}
+
+// untie removes an object's owner reference to the Operator. A copy of a released object also loses that to the release namespace,
+// which would be its last owner.
+func (a *Applier) untie(ctx context.Context, ref manifest.Ref) error {
+	live, err := a.AsManager.Get(ctx, ref)
+	if live == nil {
+		return kube.CauseOf(err, v1.ReasonDeletionBlocked, "read", ref)
+	}
+	others := slices.DeleteFunc(slices.Clone(live.OwnerReferences), func(owner metav1.OwnerReference) bool { return owner.UID == a.Operator.UID })
+	if ownership.HolderOf(live).Operator == a.Operator.Name {
+		others = a.Owner().OtherReferences(live)
+	}
+	if len(others) < len(live.OwnerReferences) {
+		_, err = a.AsManager.Patch(ctx, ref, kube.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: &others}.Encode())
+	}
+	return kube.CauseOf(err, v1.ReasonDeletionBlocked, "remove the owner references of", ref)
 }
 
 // SearchesAllBeforeRemoval reports whether OrphanOwnedData lists every kind. A release without kinds, under Delete, does not pay for that.

@@ -12,6 +12,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/readiness"
@@ -66,7 +67,7 @@ type Review struct {
 	verdicts map[manifest.Ref]retention.Verdict
 	// fullGraph is the ownership graph of every object that was read.
 	fullGraph *retention.Graph
-	// ownedByOperator are the objects with an owner reference to the Operator. They are complete if listedAll is set.
+	// ownedByOperator are the objects outside the release that are tied to the Operator. They are complete if listedAll is set.
 	ownedByOperator []*retention.Object
 	listedAll       bool
 
@@ -77,7 +78,7 @@ type Review struct {
 
 // Review reads the live objects, and gets their verdicts from package retention. It writes nothing.
 func (a *Applier) Review(ctx context.Context, q ReviewRequest) (*Review, error) {
-	q.Policy, q.Release = cmp.Or(q.Policy, a.Operator.Spec.DeletionPolicy, a.DefaultDeletionPolicy), a.Owner().ReleaseRef()
+	q.Policy, q.Release = cmp.Or(q.Policy, a.Operator.Spec.DeletionPolicy, deletion.PinnedDefault(a.Operator), a.DefaultDeletionPolicy), a.Owner().ReleaseRef()
 	r := &Review{applier: a, request: q, items: map[manifest.Ref]manifest.Item{}, verdicts: map[manifest.Ref]retention.Verdict{}}
 	for _, item := range q.Items {
 		r.items[item.Ref] = item
@@ -110,7 +111,7 @@ func (a *Applier) Review(ctx context.Context, q ReviewRequest) (*Review, error) 
 		}
 		r.fullGraph = retention.NewGraph(s.found(), retention.Coverage{Listed: s.listed})
 	}
-	r.listedAll, r.ownedByOperator = s.listedAll, slices.DeleteFunc(s.found(), func(o *retention.Object) bool { return o.Released || !slices.Contains(o.Operators, a.Operator.UID) })
+	r.listedAll, r.ownedByOperator = s.listedAll, slices.DeleteFunc(s.found(), func(o *retention.Object) bool { return o.Released || !o.IsTiedTo(a.Operator) })
 	r.UnlistedResources = sets.List(s.failed.Union(s.forbidden))
 	return r, nil
 }
@@ -205,6 +206,10 @@ func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object)
 	o := retention.Describe(kind, crd, live)
 	if item, listed := r.items[o.Ref]; listed {
 		o.MarkReleased(item, live, r.mayDelete(item, live))
+		if o.Released && !manifest.IsDataKind(kind) {
+			o.KeepOnlyOwners(r.applier.Owner().OtherReferences(live))
+		}
+		o.MarkSpared(r.applier.Operator.UID, live)
 		replaced := readiness.RunsToCompletion(kind) || (o.Keep == retention.NotKept && !MayHoldData(kind))
 		if r.request.Action == retention.Uninstall && r.request.Policy == v1.DeletionDelete && r.request.HooksToRun.Has(o.Ref) && replaced {
 			// By the time data is deleted, the object that the hook has replaced neither keeps anything nor ties it to an owner.

@@ -66,9 +66,8 @@ func (c *comparison) listLeftWithoutOperator(ctx context.Context) error {
 	var kinds []string
 	lost := func(before, after []string) sets.Set[string] { return sets.New(before...).Delete(after...) }
 	// A chart may keep a CRD and drop the operator, which shows in its roles.
-	for _, name := range sets.List(lost(c.previous.Kinds(), c.next.Kinds()).Union(lost(c.previous.OperatedKinds(), c.nextOperates()))) {
-		_, exists := c.applier.Cluster.APIs.CRDs.Get("", name)
-		if exists && !slices.ContainsFunc(c.applier.Operators.Operating(name), func(other *v1.Operator) bool { return other.Name != c.applier.Operator.Name }) {
+	for _, name := range sets.List(lost(c.previous.Kinds(), c.next.Kinds()).Union(lost(c.previousOperates(), c.nextOperates()))) {
+		if _, exists := c.applier.Cluster.APIs.CRDs.Get("", name); exists {
 			kinds = append(kinds, name)
 		}
 	}
@@ -76,19 +75,31 @@ func (c *comparison) listLeftWithoutOperator(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.plan.LeftWithoutOperator = plan.Entries(retention.Entries(review.Decision.Instances(kinds))).Without(c.plan.DataDestroyed)
+	c.plan.LeftWithoutOperator = plan.Entries(retention.Entries(c.release.WithoutOtherOperator(ctx, review.Decision.Instances(kinds)))).Without(c.plan.DataDestroyed)
 	return nil
+}
+
+// previousOperates returns the kinds that the deployed revision operates: those whose status its roles name, and its CRDs if it has
+// a workload and its roles may write them, which a wildcard allows too.
+func (c *comparison) previousOperates() []string {
+	kinds := slices.DeleteFunc(c.previous.Kinds(), func(name string) bool {
+		return !hasWorkload(c.previous.Inventory()) || !manifest.MayWrite(c.previous.Objects, schema.ParseGroupResource(name))
+	})
+	return append(kinds, c.previous.OperatedKinds()...)
+}
+
+func hasWorkload(items manifest.Inventory) bool {
+	return slices.ContainsFunc(items, func(item manifest.Item) bool { return !item.Hook && readiness.IsWorkload(item.GroupKind()) })
 }
 
 // nextOperates returns the kinds that the new revision operates.
 // If it has a workload, that includes its CRDs, except those for which it has given up the rights of an operator.
 func (c *comparison) nextOperates() []string {
-	if !slices.ContainsFunc(c.next.Inventory(), func(item manifest.Item) bool { return !item.Hook && readiness.IsWorkload(item.GroupKind()) }) {
+	if !hasWorkload(c.next.Inventory()) {
 		return c.next.OperatedKinds()
 	}
-	operated := manifest.StatusWritable(c.previous.Objects)
 	return slices.DeleteFunc(c.next.Kinds(), func(name string) bool {
 		resource := schema.ParseGroupResource(name)
-		return slices.Contains(operated, resource) && !manifest.MayWrite(c.next.Objects, resource)
+		return manifest.MayWrite(c.previous.Objects, resource) && !manifest.MayWrite(c.next.Objects, resource)
 	})
 }

@@ -219,6 +219,7 @@ func (a *attempt) end(ctx context.Context, status record.Status, reason, message
 	// Whether or not the write succeeds, the next reconcile starts from the record.
 	defer a.dropAttempt()
 	a.progress.Ended, a.progress.Reason, a.progress.Message = a.Applier.Now(), reason, message
+	a.progress.LeftInPlace = status == record.Failed && a.progress.Action == v1.ActionUpgrade && !*a.Applier.Operator.Spec.Rollback
 	a.noteUIDs()
 	if err := a.writeRecord(ctx, status, message); err != nil {
 		return err

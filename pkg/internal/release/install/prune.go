@@ -21,6 +21,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/steps"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/apply"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/revisions"
+	"github.com/operatormanager/operator-manager/pkg/internal/store/record"
 )
 
 // EventLeftWithoutOperator is the reason of the warning Event about instances that no operator will finalize.
@@ -49,24 +50,7 @@ func (r *Release) pruneRequest(ctx context.Context, content *revisions.Content, 
 		q.AlsoOwns = func(live metav1.Object) bool { return ownership.HolderOf(live).Operator == holder }
 	}
 	if action == v1.ActionRollback {
-		// What the failed revision created may have become the owner of anything that existed before.
-		q.Rollback, q.ReadAll, q.SearchAll = true, true, true
-	}
-	introduced := sets.New(note.Introduced...)
-	for _, item := range q.Items {
-		if action == v1.ActionRollback && !introduced.Has(item.Ref) {
-			q.Needed[item.Ref] = "it was there before the revision that failed"
-		}
-	}
-	if note.IsRequestedRollback() {
-		// The revisions that it undoes have been in use, so what they created may be a database by now.
-		q.Approved = sets.New[string]()
-		for ref := range q.Needed {
-			q.Needed[ref] = "no later revision is known to have created it"
-		}
-		for _, item := range r.customResources(q.Items) {
-			q.Needed[item.Ref] = "a requested rollback deletes no custom resource"
-		}
+		r.limitToRollback(&q, note)
 	}
 	if custom := r.customResources(q.Items); len(custom) > 0 && action != v1.ActionRollback {
 		if err := r.spareUnpreviewed(ctx, custom, q.Needed); err != nil {
@@ -85,6 +69,28 @@ func (r *Release) pruneRequest(ctx context.Context, content *revisions.Content, 
 	backends, err := r.conversionBackends(ctx, content, upcoming)
 	maps.Copy(q.Needed, backends)
 	return q, err
+}
+
+// limitToRollback lets a review delete only what the undone revisions created. If those have been in use, what they created may be
+// a database by now, so no custom resource goes.
+func (r *Release) limitToRollback(q *apply.ReviewRequest, note *record.Note) {
+	// What the failed revision created may have become the owner of anything that existed before.
+	q.Rollback, q.ReadAll, q.SearchAll = true, true, true
+	whyOlderStays, whyCustomStays := "it was there before the revision that failed", ""
+	if note.IsRequestedRollback() {
+		whyOlderStays, whyCustomStays = "no later revision is known to have created it", "a requested rollback deletes no custom resource"
+	} else if note.IsBelatedRollback() {
+		whyCustomStays = "it may be in use, because the failed upgrade was left in place"
+	}
+	for ref := range q.Items.Refs().Delete(note.Introduced...) {
+		q.Needed[ref] = whyOlderStays
+	}
+	if whyCustomStays != "" {
+		q.Approved = sets.New[string]()
+		for _, item := range r.customResources(q.Items) {
+			q.Needed[item.Ref] = whyCustomStays
+		}
+	}
 }
 
 // spareUnpreviewed adds to needed the dropped custom resources whose deletion no preview may have named.
@@ -158,10 +164,23 @@ func (r *Release) ReviewDropped(ctx context.Context, d *Draft) (*apply.Review, e
 	if d.Action != v1.ActionRollback {
 		q.Approved = r.approvedData(d.PlanID)
 	}
+	q.AlsoDeleted = r.replacedHooks(d)
 	if err == nil {
 		d.droppedReview, err = r.Applier.Review(ctx, q)
 	}
 	return d.droppedReview, err
+}
+
+// replacedHooks returns the hooks that the draft's attempt may replace before it prunes. They own nothing by then.
+func (r *Release) replacedHooks(d *Draft) sets.Set[manifest.Ref] {
+	replaced := sets.New[manifest.Ref]()
+	before, after := record.HookEvents(d.Action)
+	for _, hook := range d.Content.HooksToRun(&r.Applier.Operator.Spec, before, after, record.TestEvent) {
+		if ref := manifest.RefOf(hook.Object); !apply.MayHoldData(ref.GroupKind()) {
+			replaced.Insert(ref)
+		}
+	}
+	return replaced
 }
 
 // prunedOfKind returns the objects of a kind that the draft's attempt will delete.

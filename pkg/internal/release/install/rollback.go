@@ -24,6 +24,9 @@ func (r *Release) RollBack(ctx context.Context, failed record.Head) error {
 		return kube.ErrStale
 	}
 	d.undoes = &checkpoint.FailedUpgrade{Inputs: failed.Progress.Inputs, Reason: failed.Progress.Reason, Message: failed.Progress.Message, To: good.Revision}
+	if failed.Progress.LeftInPlace {
+		d.Content.Revision.Note.BelatedAs = failed.Revision + 1
+	}
 	return steps.InOrder(
 		func() error { return r.carryLeftovers(ctx, d) },
 		func() error { return r.carryBaseline(ctx, d, failed) },

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/uninstall"
@@ -105,6 +106,7 @@ func (d *deletionSet) add(operator *v1.Operator) {
 	deleted := operator.DeepCopy()
 	// Ignore spec.suspend: it only delays what the preview shows.
 	deleted.DeletionTimestamp, deleted.Spec.Suspend = new(metav1.NewTime(d.session.settings.Clock.Now())), false
+	deleted.Status.DefaultDeletionPolicy = deletion.PinnedDefault(operator)
 	d.session.assume(deleted)
 	d.members = append(d.members, operator.Name)
 	if operator.DeletionTimestamp == nil {

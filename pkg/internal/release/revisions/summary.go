@@ -23,10 +23,11 @@ import (
 
 // Summary is the part of a record that is cached in memory.
 type Summary struct {
-	Chart          v1.ChartInfo
-	Note           record.Note
-	Inventory      manifest.Inventory
-	HasDeleteHooks bool
+	Chart     v1.ChartInfo
+	Note      record.Note
+	Inventory manifest.Inventory
+	// HasDeleteHooks is true for hooks before or after a deletion.
+	HasDeleteHooks, HasPreDeleteHooks bool
 	// OperatedKinds has the same meaning as status.operatedKinds.
 	OperatedKinds []string
 	// WithoutReplicas are the workloads that the chart itself scales to 0.
@@ -65,8 +66,9 @@ func (s *Store) Summarize(head record.Head, content *Content) *Summary {
 	before, after := record.HookEvents(v1.ActionDelete)
 	summary := &Summary{
 		Chart: content.Revision.Chart(), Note: content.Revision.Note, Inventory: content.Inventory(),
-		HasDeleteHooks: slices.ContainsFunc(content.Hooks, func(hook record.Hook) bool { return hook.RunsOn(before) || hook.RunsOn(after) }),
-		OperatedKinds:  content.OperatedKinds(), Values: content.Revision.Values(),
+		HasDeleteHooks:    slices.ContainsFunc(content.Hooks, func(hook record.Hook) bool { return hook.RunsOn(before) || hook.RunsOn(after) }),
+		HasPreDeleteHooks: slices.ContainsFunc(content.Hooks, func(hook record.Hook) bool { return hook.RunsOn(before) }),
+		OperatedKinds:     content.OperatedKinds(), Values: content.Revision.Values(),
 		WithoutReplicas: sets.New[manifest.Ref](),
 	}
 	for _, object := range content.Objects {
@@ -159,8 +161,8 @@ func (s *Store) KeptCRDs(ctx context.Context) (manifest.Inventory, error) {
 }
 
 // FindByLabel finds the Operator's objects by label and owner reference, for when its records are lost or already deleted. Objects that
-// may hold data have no owner references, or lose them when a deletion begins, so the label is enough for them. CRDs are left to
-// the status, which lists them.
+// may hold data have no owner references, or lose them when a deletion begins, so the label is enough for them, unless they are older
+// than the Operator. CRDs are left to the status, which lists them.
 func (s *Store) FindByLabel(ctx context.Context) (manifest.Inventory, error) {
 	var found manifest.Inventory
 	owner := s.applier.Owner()
@@ -171,7 +173,9 @@ func (s *Store) FindByLabel(ctx context.Context) (manifest.Inventory, error) {
 		unreferenced := apply.MayHoldData(resource.Kind) && resource.Kind != manifest.CRD
 		err := s.applier.AsManager.EachMetadata(ctx, resource, "", v1.OperatorLabel+"="+owner.Name, func(object *metav1.PartialObjectMetadata) {
 			referenced := len(owner.OtherReferences(object)) < len(object.OwnerReferences)
-			if ownership.Applied(object) && (referenced || unreferenced) {
+			// An earlier Operator of the same name may have left this data.
+			older := resource.Kind != manifest.StatefulSet && object.CreationTimestamp.Before(&s.applier.Operator.CreationTimestamp)
+			if ownership.Applied(object) && (referenced || (unreferenced && !older)) {
 				found = append(found, manifest.Item{Ref: manifest.NewRef(resource.Kind, object.Namespace, object.Name), Keep: ownership.Kept(object) && !ownership.KeptByUser(object)})
 			}
 		})

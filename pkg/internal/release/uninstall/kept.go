@@ -1,6 +1,7 @@
 package uninstall
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -41,10 +42,27 @@ func (u *Uninstall) ProtectKept(ctx context.Context) error {
 		ownsData := u.applier.Cluster.DataOwners.MayOwnData(item.Ref) || (u.review != nil && u.review.Decision.OwnsData(item.Ref))
 		return ownsData && !u.deleted.Has(item.Ref) && !apply.MayHoldData(item.GroupKind())
 	})
-	if err := u.removeOwnerReferences(ctx, owners); err != nil && cause.From(err) == nil {
+	if err := cmp.Or(u.removeOwnerReferences(ctx, owners), u.anchorOutsiders(ctx)); err != nil && cause.From(err) == nil {
 		return err
 	}
 	return u.applier.ProtectKept(ctx, u.inventory.Where(func(item manifest.Item) bool { return !u.deleted.Has(item.Ref) && !apply.MayHoldData(item.GroupKind()) }))
+}
+
+// anchorOutsiders keeps the objects outside the release namespace from going with it, since any of them may own data. After a
+// foreground deletion, that namespace is their only owner. A release that is not searched for data does not pay for this.
+func (u *Uninstall) anchorOutsiders(ctx context.Context) error {
+	if !u.applier.SearchesAllBeforeRemoval(u.policy) {
+		return nil
+	}
+	handled := u.deleted.Union(u.ownerRefsRemoved).Union(u.anchored)
+	outside := u.inventory.Where(func(item manifest.Item) bool {
+		return item.Namespace != u.applier.Operator.Spec.Namespace && !handled.Has(item.Ref) && !apply.MayHoldData(item.GroupKind())
+	})
+	err := steps.Each(outside, func(item manifest.Item) error { return u.applier.Anchor(ctx, item.Ref) })
+	if err == nil {
+		u.anchored = u.anchored.Union(outside.Refs())
+	}
+	return err
 }
 
 // OrphanOwnedData keeps data from going with the Operator object. Call it last.
@@ -99,23 +117,15 @@ func (u *Uninstall) leavesData() bool {
 	return slices.ContainsFunc(u.staying(), func(entry retention.Entry) bool { return apply.MayHoldData(entry.GroupKind()) })
 }
 
-// leftWithoutOperator returns the instances that are kept, unless a remaining Operator operates their kind.
-func (u *Uninstall) leftWithoutOperator(review *apply.Review) []*retention.Object {
-	operated := map[string]bool{}
-	for _, name := range u.Kinds() {
-		operated[name] = slices.ContainsFunc(u.applier.Operators.Operating(name), func(other *v1.Operator) bool {
-			return other.Name != u.applier.Operator.Name && other.DeletionTimestamp == nil
-		})
-	}
-	return slices.DeleteFunc(review.Decision.Remaining(), func(instance *retention.Object) bool {
-		return operated[instance.CRD] || manifest.IsOwnCRD(instance.CRD)
-	})
+// leftWithoutOperator returns the instances that are kept, unless a remaining Operator looks after them.
+func (u *Uninstall) leftWithoutOperator(ctx context.Context) []*retention.Object {
+	return u.release.WithoutOtherOperator(ctx, u.review.Decision.Remaining())
 }
 
 // Report emits warning Events that name what was not deleted, and returns a summary for status.history.
-func (u *Uninstall) Report() string {
+func (u *Uninstall) Report(ctx context.Context) string {
 	report := u.applier.ReportKept(u.staying())
-	if left := u.leftWithoutOperator(u.review); len(left) > 0 {
+	if left := u.leftWithoutOperator(ctx); len(left) > 0 {
 		const warning = "Left without an operator: %s. Nothing finalizes these instances until the operator is installed again."
 		u.applier.Warn(install.EventLeftWithoutOperator, warning, cause.List(left))
 		report += " " + u.applier.Message(cause.New(install.EventLeftWithoutOperator, warning, cause.List(left)))

@@ -51,7 +51,7 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 
 	destroyed := u.review.DataDestroyed()
 	preview.DataDestroyed, preview.Cascade = retention.Entries(destroyed), u.review.Cascade()
-	preview.LeftWithoutOperator = retention.Entries(u.leftWithoutOperator(u.review))
+	preview.LeftWithoutOperator = retention.Entries(u.leftWithoutOperator(ctx))
 	preview.KeepsInstances = u.review.Decision.KeepsInstances()
 	preview.Stay = u.staying()
 	u.listOwnedByOperator(preview, u.review)

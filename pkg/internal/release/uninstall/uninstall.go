@@ -13,7 +13,6 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
@@ -38,6 +37,8 @@ type Uninstall struct {
 	operated sets.Set[string]
 	// deleted and ownerRefsRemoved save repeating requests for objects that have been deleted or have lost their owner references.
 	deleted, ownerRefsRemoved sets.Set[manifest.Ref]
+	// anchored does the same for objects that have got the anchor as an owner.
+	anchored sets.Set[manifest.Ref]
 	// detached are the CRDs that do not need the release's conversion webhook. cursors hold the migration progress of the others.
 	detached sets.Set[string]
 	cursors  map[string]string
@@ -50,7 +51,11 @@ type Uninstall struct {
 	keptSoFar plan.Entries
 	// deleteWarning is what BlockIfProtected last found that the policy Delete would do.
 	deleteWarning deleteWarning
-	loggedPhases  []string
+	// containersSpared is set once SpareContainers has done its work under this policy.
+	containersSpared bool
+	// preDeleteHooksPassed is remembered in case the records go with their namespace.
+	preDeleteHooksPassed bool
+	loggedPhases         []string
 
 	// Every Prepare recomputes the fields below.
 	policy v1.DeletionPolicy
@@ -67,7 +72,7 @@ type Uninstall struct {
 func New(r *install.Release) *Uninstall {
 	return &Uninstall{
 		release: r, applier: r.Applier, revisions: r.Revisions,
-		operated: sets.New[string](), deleted: sets.New[manifest.Ref](), ownerRefsRemoved: sets.New[manifest.Ref](),
+		operated: sets.New[string](), deleted: sets.New[manifest.Ref](), ownerRefsRemoved: sets.New[manifest.Ref](), anchored: sets.New[manifest.Ref](),
 		detached: sets.New[string](), cursors: map[string]string{}, keptByOthers: map[types.UID]sets.Set[manifest.Ref]{},
 	}
 }
@@ -75,7 +80,7 @@ func New(r *install.Release) *Uninstall {
 // Prepare stops the attempt in progress, and reviews what the policy deletes. Call it before the deletion steps in each reconcile.
 func (u *Uninstall) Prepare(ctx context.Context, policy v1.DeletionPolicy) error {
 	if u.policy != policy {
-		u.policy, u.keptSoFar = policy, nil
+		u.policy, u.keptSoFar, u.containersSpared = policy, nil, false
 	}
 	return steps.InOrder(
 		func() error { return u.release.StopPending(ctx, whyStopped) },
@@ -88,23 +93,6 @@ func (u *Uninstall) Prepare(ctx context.Context, policy v1.DeletionPolicy) error
 			return steps.InOrder(func() error { return u.runReview(ctx, shallowReview) }, func() error { return u.detachKept(ctx) })
 		},
 	)
-}
-
-// RunPreDeleteHooks runs the chart's pre-delete hooks, which can block the deletion by failing.
-func (u *Uninstall) RunPreDeleteHooks(ctx context.Context) error {
-	_, err := u.release.RunDeleteHooks(ctx, checkpoint.PhasePreHooks, u.inventory)
-	return err
-}
-
-// runPostDeleteHooks runs the chart's post-delete hooks, and then repeats the review if it may be out of date: the hooks have
-// created objects that it found missing, or it permits the deletion of data, and uninstalling the rest may have taken long.
-func (u *Uninstall) runPostDeleteHooks(ctx context.Context) error {
-	finished, err := u.release.RunDeleteHooks(ctx, checkpoint.PhasePostHooks, u.inventory)
-	if err != nil || (!finished && !u.deletesData()) {
-		return err
-	}
-	u.shallow = true
-	return u.reviewFully(ctx)
 }
 
 // KeepOperatorRunning restarts an operator that the pre-delete hooks have stopped. Call it while instances still need the operator.

@@ -1233,7 +1233,8 @@ spec:
                 description: |-
                   DefaultDeletionPolicy is the value of the manager's flag
                   --default-deletion-policy, unless that is Delete. The plugin reads it to preview
-                  the deletion of an Operator that sets no policy.
+                  the deletion of an Operator that sets no policy. Once it is set and the deletion
+                  has begun, it no longer changes.
                 enum:
                 - Delete
                 - Protect
@@ -1250,6 +1251,12 @@ spec:
                   type: string
                 type: array
                 x-kubernetes-list-type: atomic
+              hasPreDeleteHooks:
+                description: |-
+                  HasPreDeleteHooks is true if the chart that was last deployed has pre-delete
+                  hooks. It outlasts the Helm records, so that deleting the release namespace does
+                  not get around a hook that would refuse the deletion.
+                type: boolean
               history:
                 description: |-
                   History says how the last 10 installs, upgrades, rollbacks and deletions ended,

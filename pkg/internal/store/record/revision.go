@@ -56,6 +56,8 @@ type Note struct {
 	SkippedCRDs []crd.Use `json:"skippedCRDs,omitempty"`
 	// Restores is the revision whose content a rollback restored. After a chain of rollbacks, it is the original one.
 	Restores int `json:"restores,omitempty"`
+	// BelatedAs is the revision of a rollback whose failed upgrade had been left in place.
+	BelatedAs int `json:"belatedAs,omitempty"`
 	// RequestedAs is the revision that a requested rollback made. The automatic rollbacks that restore it keep the number.
 	RequestedAs int `json:"requestedAs,omitempty"`
 	// UIDs identify the objects that the manager has written, by UIDKey.
@@ -77,6 +79,9 @@ type Note struct {
 
 // IsRequestedRollback reports whether a person asked for this very revision, to go back.
 func (n Note) IsRequestedRollback() bool { return n.RequestedAs > 0 && n.RequestedAs == n.Revision }
+
+// IsBelatedRollback reports whether the revision undoes a failed upgrade that had been left in place.
+func (n Note) IsBelatedRollback() bool { return n.BelatedAs > 0 && n.BelatedAs == n.Revision }
 
 // UIDKey returns an object's key in Note.UIDs.
 func UIDKey(ref manifest.Ref) string {

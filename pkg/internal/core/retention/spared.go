@@ -1,0 +1,45 @@
+package retention
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+)
+
+// sparedForAnnotation is on a Namespace or a volume that a deletion must leave. Its value is the Operator's UID and the data for which it stays.
+const sparedForAnnotation = v1.Group + "/spared-for"
+
+// SparedAnnotations make the deletion of the Operator leave an object, even once the data has gone.
+func SparedAnnotations(operator types.UID, data manifest.Ref) map[string]string {
+	return map[string]string{sparedForAnnotation: string(operator) + " " + data.String()}
+}
+
+// MarkSpared reads what SparedAnnotations have recorded for the Operator.
+func (o *Object) MarkSpared(operator types.UID, live metav1.Object) {
+	if data, found := strings.CutPrefix(live.GetAnnotations()[sparedForAnnotation], string(operator)+" "); found {
+		o.SparedFor = data
+	}
+}
+
+func whySpared(o *Object) string {
+	if o.SparedFor == "" {
+		return ""
+	}
+	return "it was needed for " + o.SparedFor + " when the deletion began"
+}
+
+// UsersDataIn returns the data that stays in a Namespace or on a volume, and that belongs to no release and no owner.
+func (d *Decision) UsersDataIn(o *Object) []*Object {
+	held := d.contents[o.Ref]
+	if claim := d.byRef[o.BoundClaim]; claim != nil {
+		held = []*Object{claim}
+	}
+	return slices.DeleteFunc(slices.Clone(held), func(data *Object) bool {
+		return !data.IsData() || !d.outlives(data) || data.Released || data.Release.Name != "" || len(data.Owners)+len(data.Operators) > 0
+	})
+}

@@ -1,0 +1,51 @@
+package install
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
+)
+
+// WithoutOtherOperator returns the instances that no other Operator goes on looking after. An operator whose chart lets it write
+// a kind only in some namespaces looks after only those.
+func (r *Release) WithoutOtherOperator(ctx context.Context, instances []*retention.Object) []*retention.Object {
+	reaches := map[string][][]string{}
+	return slices.DeleteFunc(slices.Clone(instances), func(instance *retention.Object) bool {
+		if _, known := reaches[instance.CRD]; !known {
+			reaches[instance.CRD] = r.reachesOfOthers(ctx, instance.CRD)
+		}
+		return slices.ContainsFunc(reaches[instance.CRD], func(namespaces []string) bool {
+			return namespaces == nil || instance.Namespace == "" || slices.Contains(namespaces, instance.Namespace)
+		})
+	})
+}
+
+// reachesOfOthers returns, for each other Operator of a kind that stays, the namespaces to which it is confined, or nil.
+func (r *Release) reachesOfOthers(ctx context.Context, crd string) (reaches [][]string) {
+	for _, other := range r.Applier.Operators.Operating(crd) {
+		if other.Name != r.Applier.Operator.Name && other.DeletionTimestamp == nil {
+			reaches = append(reaches, manifest.WritesOnlyIn(r.deployedObjectsOf(ctx, other), schema.ParseGroupResource(crd)))
+		}
+	}
+	return reaches
+}
+
+// deployedObjectsOf returns nil if the records cannot be read, since the answer decides no deletion, and a user may lack the right.
+func (r *Release) deployedObjectsOf(ctx context.Context, other *v1.Operator) []*unstructured.Unstructured {
+	if r.Applier.Preview && r.Applier.Records.Snapshot(ctx, other.Spec.Namespace) != nil {
+		return nil
+	}
+	theirs := r.ForOperator(other)
+	if good, found := theirs.Applier.History().LastGood(); found {
+		if content, err := theirs.Revisions.Load(ctx, good); err == nil {
+			return content.Objects
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package data
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	h "github.com/operatormanager/operator-manager/test/harness"
+)
+
+// In these tests the reason for which something stays goes away between the preview and the deletion.
+
+func TestBelatedRollbackDeletesNoCustomResource(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(db.CRD("")), once, "rollback: false")
+	operator.Use(h.Templates(db.CRD(""), db.Instance("own", ""), settings, failsLate)).Await(v1.StateFailed, v1.ReasonHookFailed)
+	c.Apply(db.Instance("made", "", inID, ownedBy(c, "ConfigMap $ID/settings")))
+
+	operator.Edit("rollback: true").Await(v1.StateFailed, v1.ReasonHookFailed, "Rolled back")
+	c.Absent("ConfigMap $ID/settings")
+	assertSafe(c, db.Ref("$ID/own"), db.Ref("$ID/made"))
+}
+
+func TestPendingPlanLearnsThatAKeepHasGone(t *testing.T) {
+	c := env.Parallel(t)
+	c.Patience += time.Minute
+	c.Apply(db.CRD(""))
+	operator := c.Install(h.Templates(db.Instance("own", "")))
+	c.Patch(db.Ref("$ID/own"), keepByHand)
+	window, _ := h.ClosedWindow()
+	assert.Empty(t, operator.Use(h.Templates(), window).Await(v1.StatePending, v1.ReasonAwaitingWindow).Status.PendingPlan.DataDestroyed)
+
+	c.Patch(db.Ref("$ID/own"), "metadata: {annotations: {operatorcontroller.kubeplus/keep: null}}")
+	operator.Until(func(t *assert.CollectT, operator *v1.Operator) {
+		require.NotNil(t, operator.Status.PendingPlan)
+		assert.Len(t, operator.Status.PendingPlan.DataDestroyed, 1)
+	})
+}
+
+func TestNamespaceAndVolumeStayWhenTheirDataGoesDuringTheDeletion(t *testing.T) {
+	t.Parallel()
+	chart := h.Templates(db.CRD(""), h.Object("v1", "Namespace", "name: $ID-data"), h.Object("v1", "PersistentVolume", "name: $ID",
+		"spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, storageClassName: $ID, hostPath: {path: /nonexistent}, claimRef: {namespace: $ID-data, name: data}}"))
+	begin := func(c *h.Case, chart h.Chart, instance string) *h.Operator {
+		operator := c.Install(chart)
+		c.Apply(instance, h.Claim("data", "namespace: $ID-data"))
+		assertDestroys(c, operator, db.CRDRef(), "Db $ID/users")
+		c.Delete(operator.Ref())
+		return operator
+	}
+	loseClaim := func(c *h.Case) {
+		c.Delete("PersistentVolumeClaim $ID-data/data")
+		c.AwaitGone("PersistentVolumeClaim $ID-data/data")
+	}
+	assertStay := func(c *h.Case, operator *h.Operator) {
+		c.AwaitGone(operator.Ref())
+		assert.Nil(c.T, c.Get("Namespace $ID-data").GetDeletionTimestamp())
+		assert.Nil(c.T, c.Get("PersistentVolume $ID").GetDeletionTimestamp())
+	}
+	t.Run("an operator deletes it", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := begin(c, chart, db.Instance("users", "", inID, finalizer))
+		c.Eventually(func(t *assert.CollectT) { assert.NotNil(t, c.Find(t, db.Ref("$ID/users")).GetDeletionTimestamp()) })
+		loseClaim(c)
+		c.Patch(db.Ref("$ID/users"), "metadata: {finalizers: null}")
+		assertStay(c, operator)
+	})
+	t.Run("a hook deletes it", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := begin(c, chart.With(h.Job("clean", h.Waiting, h.Hook("pre-delete", 0, ""))), db.Instance("users", "", inID))
+		c.AwaitObject("Job $ID/clean")
+		loseClaim(c)
+		c.SetPods("clean", h.Healthy)
+		assertStay(c, operator)
+	})
+}
+
+func TestPreviewKnowsThatATakenObjectIsUntiedFromTheNamespace(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""), teamNamespace)
+	taken := db.Instance("own", "", inTeam)
+	operator := c.Install(h.Templates(h.Object("v1", "Namespace", "name: $ID"), taken), "adopt: true")
+	c.Helm("install other -n $ID-team --take-ownership", c.Serve(h.Templates(taken)))
+	assertDestroys(c, operator, "Namespace $ID")
+	operator.Delete()
+	assertSafe(c, db.Ref("$ID-team/own"))
+}
+
+func TestPlanKnowsThatAReplacedHookOwnsNothing(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(backup.CRD(""))
+	chart := h.Templates(db.CRD(""), h.Job("seed", h.Healthy, h.Hook("pre-install,pre-upgrade", 0, "")))
+	c.Install(chart.With(settings))
+	c.Apply(backup.Instance("made", "", inID, ownedBy(c, "ConfigMap $ID/settings", "Job $ID/seed")))
+	destroyed, _ := previewUpgrade(c, chart)
+	assert.Equal(t, []string{"Backup $ID/made"}, destroyed)
+}
