@@ -11,10 +11,11 @@ import (
 
 // RunPreDeleteHooks runs the chart's pre-delete hooks, which can block the deletion by failing.
 func (u *Uninstall) RunPreDeleteHooks(ctx context.Context) error {
-	if u.applier.Terminating(u.applier.Operator.Spec.Namespace) || len(u.applier.History()) == 0 {
+	finished, err := u.release.RunDeleteHooks(ctx, checkpoint.PhasePreHooks, u.inventory)
+	// This is asked afterwards, because the namespace may be deleted at any moment, and the hooks are then skipped.
+	if err == nil && !finished && (u.applier.Terminating(u.applier.Operator.Spec.Namespace) || len(u.applier.History()) == 0) {
 		return u.blockWithoutPreDeleteHooks()
 	}
-	_, err := u.release.RunDeleteHooks(ctx, checkpoint.PhasePreHooks, u.inventory)
 	u.preDeleteHooksPassed = err == nil
 	return err
 }
