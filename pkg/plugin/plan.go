@@ -121,12 +121,14 @@ selects and that the files lack, as a GitOps tool would delete it.` + aboutPlans
 		if err != nil {
 			return usageError(command, err)
 		}
+		if pruned != nil {
+			if err := refuseKustomizations(files); err != nil {
+				return err
+			}
+		}
 		change, err := p.readManifests(files)
 		if err != nil {
 			return err
-		}
-		if file := kustomizationIn(change); file != "" && pruned != nil {
-			return fmt.Errorf("%s decides which of the files are applied, so --prune could miss an Operator that it leaves out; name its folder with -k in place of -f", file)
 		}
 		if len(rolloutsIn(change)) > 0 {
 			p.errOut.Wrap(display.Yellow, "warning: ", "This does not plan the OperatorRollouts in the files. Check those with: kubectl operators fleet plan")

@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/cli-runtime/pkg/resource"
+	"sigs.k8s.io/kustomize/api/konfig"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
@@ -74,12 +79,25 @@ func isRendered(session *planner.Session, operator *v1.Operator) bool {
 	return ownership.Referenced(operator) || (parentExists && manifest.Kept(operator))
 }
 
-// kustomizationIn returns the file of a kustomization that has been read as a manifest, or "".
-func kustomizationIn(change planner.Change) string {
-	for _, other := range change.Others {
-		if other.Object.GroupVersionKind().Group == "kustomize.config.k8s.io" {
-			return other.File
+// refuseKustomizations returns an error if a folder that -f names has a kustomization.
+func refuseKustomizations(files *resource.FilenameOptions) error {
+	for _, root := range files.Filenames {
+		// Standard input and a URL cannot be walked, and reading the manifests reports every other error.
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return fs.SkipAll
+			case entry.IsDir() && path != root && !files.Recursive:
+				return fs.SkipDir
+			case slices.Contains(konfig.RecognizedKustomizationFileNames(), entry.Name()):
+				return fmt.Errorf("%s decides which of the files are applied, so --prune could miss an Operator that it leaves out; name its folder with -k in place of -f", path)
+			default:
+				return nil
+			}
+		})
+		if err != nil {
+			return err
 		}
 	}
-	return ""
+	return nil
 }

@@ -36,3 +36,17 @@ func TestUpgradeThatDropsAnOperatorWithAWildcardRoleNamesItsInstances(t *testing
 		assert.Equal(t, []string{"Db $ID/users"}, left)
 	}
 }
+
+func TestSkippingACRDMakesNoOperator(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	idle := h.Templates(db.CRD(""))
+	operator := c.Install(idle.With(operatesDbs, h.Deployment("operator", h.Healthy)), "crds: Skip")
+	c.Create("$ID-idle", c.Serve(idle), "crds: Skip").AwaitReady()
+	c.Apply(db.Instance("users", "", inID))
+
+	_, left := previewUpgrade(c, idle, "crds: Skip")
+	assert.Equal(t, []string{"Db $ID/users"}, left, "an upgrade")
+	_, left = previewDeletion(c, operator)
+	assert.Equal(t, []string{"Db $ID/users"}, left, "a deletion")
+}

@@ -1,6 +1,7 @@
 package data
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -46,7 +47,8 @@ func TestNamespaceAndVolumeStayWhenTheirDataGoesDuringTheDeletion(t *testing.T) 
 		"spec: {accessModes: [ReadWriteOnce], capacity: {storage: 1Mi}, storageClassName: $ID, hostPath: {path: /nonexistent}, claimRef: {namespace: $ID-data, name: data}}"))
 	begin := func(c *h.Case, chart h.Chart, instance string) *h.Operator {
 		operator := c.Install(chart)
-		c.Apply(instance, h.Claim("data", "namespace: $ID-data"))
+		c.Apply(instance, h.ConfigMap("owner", "", "namespace: $ID-data"))
+		c.Apply(h.Claim("data", "namespace: $ID-data", ownedBy(c, "ConfigMap $ID-data/owner")))
 		assertDestroys(c, operator, db.CRDRef(), "Db $ID/users")
 		c.Delete(operator.Ref())
 		return operator
@@ -89,12 +91,47 @@ func TestPreviewKnowsThatATakenObjectIsUntiedFromTheNamespace(t *testing.T) {
 	assertSafe(c, db.Ref("$ID-team/own"))
 }
 
-func TestPlanKnowsThatAReplacedHookOwnsNothing(t *testing.T) {
+func TestPlanKnowsThatAReplacedJobOwnsNothing(t *testing.T) {
+	t.Parallel()
+	hook := h.Job("seed", h.Healthy, h.Hook("pre-install,pre-upgrade", 0, ""))
+	job := h.Job("seed", h.Healthy)
+	for name, jobs := range map[string][2]string{"as a hook": {hook, hook}, "by recreate": {job, strings.Replace(job, "image: ", "image: other-", 1)}} {
+		t.Run(name, func(t *testing.T) {
+			c := env.Parallel(t)
+			c.Apply(backup.CRD(""))
+			c.Install(h.Templates(db.CRD(""), jobs[0], settings))
+			c.Apply(backup.Instance("made", "", inID, ownedBy(c, "ConfigMap $ID/settings", "Job $ID/seed")))
+			destroyed, _ := previewUpgrade(c, h.Templates(db.CRD(""), jobs[1]), "recreate: true")
+			assert.Equal(t, []string{"Backup $ID/made"}, destroyed)
+		})
+	}
+}
+
+func TestPruneKnowsThatItTakesAnotherUpgradesReasonToLeaveAnInstance(t *testing.T) {
 	c := env.Parallel(t)
-	c.Apply(backup.CRD(""))
-	chart := h.Templates(db.CRD(""), h.Job("seed", h.Healthy, h.Hook("pre-install,pre-upgrade", 0, "")))
-	c.Install(chart.With(settings))
-	c.Apply(backup.Instance("made", "", inID, ownedBy(c, "ConfigMap $ID/settings", "Job $ID/seed")))
-	destroyed, _ := previewUpgrade(c, chart)
-	assert.Equal(t, []string{"Backup $ID/made"}, destroyed)
+	c.Apply(db.CRD(""))
+	pruned := c.Create("$ID-pruned", c.Serve(h.Templates(settings)))
+	pruned.AwaitReady()
+	c.Kubectl("label operator $ID-pruned team=$ID")
+	c.Install(h.Templates(db.Instance("own", "")), "deletionPolicy: Protect")
+	c.Patch("ConfigMap $ID/settings", "metadata: {"+ownedBy(c, db.Ref("$ID/own"))+"}")
+	file := h.OperatorYAML("$ID", c.Serve(h.Templates()), "deletionPolicy: Protect")
+	c.Plugin(1, "plan -f - --fail-on-data-loss", file)
+	assert.Contains(t, c.Plugin(2, "plan -f - --fail-on-data-loss --prune -l team=$ID", file), c.Expand("Db $ID/own (if the other Operators have removed"))
+}
+
+func TestCopyWithAnotherOwnerDoesNotGoUnnamed(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(db.CRD(""), settings))
+	c.Apply(h.ConfigMap("part", "", inID, finalizer, ownedBy(c, "ConfigMap $ID/settings")))
+	c.Apply(h.Claim("copy", inID, "labels: {"+v1.OperatorLabel+": $ID}", ownedBy(c, operator.Ref(), "Namespace $ID", "ConfigMap $ID/part")))
+	assertDestroys(c, operator, db.CRDRef())
+	operator.Delete()
+	c.Delete("ConfigMap $ID/part")
+	c.Patch("ConfigMap $ID/part", "metadata: {finalizers: null}")
+	c.Eventually(func(t *assert.CollectT) {
+		if data := c.Find(t, claim("copy")); assert.NotNil(t, data) && assert.Len(t, data.GetOwnerReferences(), 1) {
+			assert.Equal(t, "Namespace", data.GetOwnerReferences()[0].Kind)
+		}
+	})
 }

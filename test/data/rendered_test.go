@@ -161,7 +161,7 @@ func TestPruneGoesByTheKustomizationOfAFolder(t *testing.T) {
 	dir := t.TempDir()
 	for name, content := range map[string]string{
 		"operator.yaml": file, "settings.yaml": settings,
-		"kustomization.yaml": "{apiVersion: kustomize.config.k8s.io/v1beta1, kind: Kustomization, resources: [settings.yaml]}",
+		"Kustomization": "resources: [settings.yaml]",
 	} {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(c.Expand(content)), 0o600))
 	}

@@ -1372,6 +1372,15 @@ spec:
                 - total
                 - unknown
                 type: object
+              keptCRDs:
+                description: |-
+                  KeptCRDs are the CRDs that the chart marks keep, sorted by name. Another chart
+                  may have written them without that annotation, so the list outlasts the Helm
+                  records.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               lastHandledRetry:
                 description: LastHandledRetry is the last value of the annotation
                   operatorcontroller.kubeplus/retry that the manager acted on.

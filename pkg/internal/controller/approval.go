@@ -13,9 +13,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/lifecycle"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/status"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/upgrade"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/dryrun"
@@ -156,8 +154,7 @@ func (p *pass) describePendingPlan() string {
 // pendingPlanLifetime returns how long the pending plan stays current. What it destroys depends on objects that the
 // manager does not watch, and on other Operators, so a plan that does or may destroy data is recomputed sooner.
 func (p *pass) pendingPlanLifetime(pending *plan.Plan) time.Duration {
-	mayLoseItsReason := func(kept retention.Entry) bool { return !manifest.IsDataKind(kept.GroupKind()) }
-	if len(pending.DataDestroyed) > 0 || slices.ContainsFunc(pending.Kept, mayLoseItsReason) || planner.MayAffectOthers(p.operator, pending) {
+	if len(pending.DataDestroyed) > 0 || pending.LeavesOnCondition() || planner.MayAffectOthers(p.operator, pending) {
 		return min(p.operator.Spec.Interval.Duration, destructivePlanLifetime)
 	}
 	return p.operator.Spec.Interval.Duration

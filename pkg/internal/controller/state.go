@@ -27,6 +27,8 @@ type operatorState struct {
 	drift     *selfheal.Watch
 	// uninstall is created when the deletion begins.
 	uninstall *uninstall.Uninstall
+	// anchored is set once outlastNamespace has dealt with a release namespace that is being deleted.
+	anchored bool
 
 	// generation and retry are the Operator's generation and retry annotation when they last changed freshAfter.
 	generation int64

@@ -17,6 +17,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/install"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/selfheal"
+	"github.com/operatormanager/operator-manager/pkg/internal/release/uninstall"
 )
 
 // ensureFinalizer creates the Operator's marker and adds its finalizer, before anything else is written. It returns the marker's UID.
@@ -62,6 +63,9 @@ func (p *pass) saveOutcome(ctx context.Context, observed *observation, step life
 
 // begin starts an attempt. If the attempt cannot start, the deployed revision is still maintained.
 func (p *pass) begin(ctx context.Context, observed *observation) error {
+	if err := p.outlastNamespace(ctx); err != nil {
+		return err
+	}
 	if p.status.Rollback != nil {
 		err := p.beginRollback(ctx)
 		if cause.From(err) != nil {
@@ -79,6 +83,19 @@ func (p *pass) begin(ctx context.Context, observed *observation) error {
 		return p.maintain(ctx, observed, err)
 	}
 	return err
+}
+
+// outlastNamespace protects the objects outside the release namespace, once for each deletion of that namespace.
+// A write that the API server refuses must not hide why no attempt can begin.
+func (p *pass) outlastNamespace(ctx context.Context) error {
+	terminating := p.applier.Terminating(p.operator.Spec.Namespace)
+	if terminating && !p.anchored {
+		if err := uninstall.New(p.release).AnchorOutsiders(ctx); err != nil && cause.From(err) == nil {
+			return err
+		}
+	}
+	p.anchored = terminating
+	return nil
 }
 
 func (p *pass) tryToBegin(ctx context.Context, observed *observation) error {

@@ -71,6 +71,13 @@ type OperatorStatus struct {
 	// +optional
 	ExpectedKinds []string `json:"expectedKinds,omitempty"`
 
+	// KeptCRDs are the CRDs that the chart marks keep, sorted by name. Another chart
+	// may have written them without that annotation, so the list outlasts the Helm
+	// records.
+	// +listType=atomic
+	// +optional
+	KeptCRDs []string `json:"keptCRDs,omitempty"`
+
 	// HasPreDeleteHooks is true if the chart that was last deployed has pre-delete
 	// hooks. It outlasts the Helm records, so that deleting the release namespace does
 	// not get around a hook that would refuse the deletion.

@@ -526,6 +526,11 @@ func (in *OperatorStatus) DeepCopyInto(out *OperatorStatus) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.KeptCRDs != nil {
+		in, out := &in.KeptCRDs, &out.KeptCRDs
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.Instances != nil {
 		in, out := &in.Instances, &out.Instances
 		*out = new(InstanceCounts)

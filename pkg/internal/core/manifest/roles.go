@@ -35,6 +35,11 @@ func MayWrite(objects []*unstructured.Unstructured, resource schema.GroupResourc
 	})
 }
 
+// HasRBAC reports whether there is a role or a binding among the objects.
+func HasRBAC(objects []*unstructured.Unstructured) bool {
+	return slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool { return RefOf(object).Group == rbacv1.GroupName })
+}
+
 // WritesOnlyIn returns the namespaces in which the bindings among the objects grant the right to write a resource. It returns nil
 // if they grant it everywhere, or if they do not show where.
 func WritesOnlyIn(objects []*unstructured.Unstructured, resource schema.GroupResource) (namespaces []string) {

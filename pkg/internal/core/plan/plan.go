@@ -177,3 +177,8 @@ func formatList[T any](items []T, total int) (lines []string) {
 	}
 	return lines
 }
+
+// LeavesOnCondition reports whether the plan leaves a dropped object for a reason that may go away. A data kind always stays.
+func (p *Plan) LeavesOnCondition() bool {
+	return slices.ContainsFunc(p.Kept, func(kept retention.Entry) bool { return !manifest.IsDataKind(kept.GroupKind()) })
+}

@@ -60,8 +60,8 @@ type Object struct {
 	Referenced bool
 	// Operators are the UIDs of the Operators in its owner references.
 	Operators []types.UID
-	// MarkedBy is the Operator in its label, if it also has one of the manager's owner references. A copy of a released object has both.
-	MarkedBy string
+	// Holder is the Operator in its label, which a copy of a released object has too.
+	Holder string
 	// onlyOwner is set if the object has exactly one owner reference, of any kind.
 	onlyOwner types.UID
 	// Release is the Helm release that the object's annotations name, or that it is a record of.
@@ -128,10 +128,7 @@ func Describe(kind schema.GroupKind, crd string, live metav1.Object) *Object {
 	if references := live.GetOwnerReferences(); len(references) == 1 {
 		o.onlyOwner = references[0].UID
 	}
-	o.Operators, o.Release = ownership.ReferencedOperators(live), ownership.ReleaseOf(live)
-	if o.Referenced {
-		o.MarkedBy = ownership.HolderOf(live).Operator
-	}
+	o.Operators, o.Release, o.Holder = ownership.ReferencedOperators(live), ownership.ReleaseOf(live), ownership.HolderOf(live).Operator
 	if labels := live.GetLabels(); (kind == manifest.Secret || kind == manifest.ConfigMap) && labels["owner"] == "helm" && labels["name"] != "" {
 		o.Release = ownership.Owner{Namespace: o.Namespace, Release: labels["name"]}.ReleaseRef()
 	}
@@ -185,7 +182,7 @@ func (o *Object) KeepOnlyOwners(references []metav1.OwnerReference) {
 }
 
 // MarkCopy records that the object has the manager's marks only because a program has copied them from a released object.
-// Nobody will take its references to Namespaces off, so they count as owners.
+// Its references to Namespaces stay for as long as the deletion lasts, so they count as owners.
 func (o *Object) MarkCopy(live metav1.Object) {
 	for _, ref := range live.GetOwnerReferences() {
 		if owner := ownerOf(ref); owner.Kind == manifest.Namespace && !slices.Contains(o.Owners, owner) {
@@ -196,7 +193,7 @@ func (o *Object) MarkCopy(live metav1.Object) {
 
 // IsTiedTo reports whether the object has an owner reference to the Operator, or one that the manager writes for it.
 func (o *Object) IsTiedTo(operator *v1.Operator) bool {
-	return slices.Contains(o.Operators, operator.UID) || o.MarkedBy == operator.Name
+	return slices.Contains(o.Operators, operator.UID) || (o.Referenced && o.Holder == operator.Name)
 }
 
 // IsData reports whether the object may be data: any custom resource, and any object of a data kind except an ephemeral claim.

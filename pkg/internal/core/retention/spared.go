@@ -33,13 +33,14 @@ func whySpared(o *Object) string {
 	return "it was needed for " + o.SparedFor + " when the deletion began"
 }
 
-// UsersDataIn returns the data that stays in a Namespace or on a volume, and that belongs to no release and no owner.
-func (d *Decision) UsersDataIn(o *Object) []*Object {
+// LastingDataIn returns the data and the kept objects that stay in a Namespace or on a volume, except for those that are leaving
+// with another Operator, themselves or through an owner.
+func (d *Decision) LastingDataIn(o *Object, leaving func(*Object) bool) []*Object {
 	held := d.contents[o.Ref]
 	if claim := d.byRef[o.BoundClaim]; claim != nil {
 		held = []*Object{claim}
 	}
-	return slices.DeleteFunc(slices.Clone(held), func(data *Object) bool {
-		return !data.IsData() || !d.outlives(data) || data.Released || data.Release.Name != "" || len(data.Owners)+len(data.Operators) > 0
+	return filter(held, func(data *Object) bool {
+		return (data.IsData() || d.keptBy(data) != nil) && d.outlives(data) && !slices.ContainsFunc(append(walk(data, d.owners), data), leaving)
 	})
 }

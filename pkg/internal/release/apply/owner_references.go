@@ -99,15 +99,15 @@ func (a *Applier) OrphanOwnedData(ctx context.Context, policy v1.DeletionPolicy,
 }
 
 // untie removes an object's owner reference to the Operator. A copy of a released object also loses that to the release namespace,
-// which would be its last owner.
+// if that would be its last owner.
 func (a *Applier) untie(ctx context.Context, ref manifest.Ref) error {
 	live, err := a.AsManager.Get(ctx, ref)
 	if live == nil {
 		return kube.CauseOf(err, v1.ReasonDeletionBlocked, "read", ref)
 	}
 	others := slices.DeleteFunc(slices.Clone(live.OwnerReferences), func(owner metav1.OwnerReference) bool { return owner.UID == a.Operator.UID })
-	if ownership.HolderOf(live).Operator == a.Operator.Name {
-		others = a.Owner().OtherReferences(live)
+	if ownership.HolderOf(live).Operator == a.Operator.Name && len(a.Owner().OtherReferences(live)) == 0 {
+		others = others[:0]
 	}
 	if len(others) < len(live.OwnerReferences) {
 		_, err = a.AsManager.Patch(ctx, ref, kube.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: &others}.Encode())

@@ -33,6 +33,8 @@ type comparison struct {
 	fieldHistory apply.FieldHistory
 	// dryRuns are the dry runs that were rejected or skipped.
 	dryRuns []dryRunResult
+	// recreated are the objects that spec.recreate replaces.
+	recreated []manifest.Ref
 }
 
 func newComparison(ctx context.Context, r *install.Release, next *revisions.Content) (*comparison, error) {

@@ -6,12 +6,10 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/readiness"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/apply"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/install"
@@ -19,7 +17,7 @@ import (
 
 // listDropped lists the objects that the chart drops, using the same verdicts that pruning will carry out.
 func (c *comparison) listDropped(ctx context.Context, d *install.Draft) error {
-	review, err := c.release.ReviewDropped(ctx, d)
+	review, err := c.release.ReviewDropped(ctx, d, c.recreated...)
 	if err != nil {
 		return err
 	}
@@ -63,14 +61,10 @@ func (c *comparison) listLeftWithoutOperator(ctx context.Context) error {
 	if c.previous.Revision == nil {
 		return nil
 	}
-	var kinds []string
-	lost := func(before, after []string) sets.Set[string] { return sets.New(before...).Delete(after...) }
-	// A chart may keep a CRD and drop the operator, which shows in its roles.
-	for _, name := range sets.List(lost(c.previous.Kinds(), c.next.Kinds()).Union(lost(c.previousOperates(), c.nextOperates()))) {
-		if _, exists := c.applier.Cluster.APIs.CRDs.Get("", name); exists {
-			kinds = append(kinds, name)
-		}
-	}
+	kinds := slices.DeleteFunc(c.previous.Kinds(), func(name string) bool {
+		_, exists := c.applier.Cluster.APIs.CRDs.Get("", name)
+		return !exists || !c.stopsOperating(name)
+	})
 	review, err := c.applier.Review(ctx, apply.ReviewRequest{Request: retention.Request{Action: retention.Prune, Kinds: kinds}, Reason: v1.ReasonApplyFailed})
 	if err != nil {
 		return err
@@ -79,27 +73,9 @@ func (c *comparison) listLeftWithoutOperator(ctx context.Context) error {
 	return nil
 }
 
-// previousOperates returns the kinds that the deployed revision operates: those whose status its roles name, and its CRDs if it has
-// a workload and its roles may write them, which a wildcard allows too.
-func (c *comparison) previousOperates() []string {
-	kinds := slices.DeleteFunc(c.previous.Kinds(), func(name string) bool {
-		return !hasWorkload(c.previous.Inventory()) || !manifest.MayWrite(c.previous.Objects, schema.ParseGroupResource(name))
-	})
-	return append(kinds, c.previous.OperatedKinds()...)
-}
-
-func hasWorkload(items manifest.Inventory) bool {
-	return slices.ContainsFunc(items, func(item manifest.Item) bool { return !item.Hook && readiness.IsWorkload(item.GroupKind()) })
-}
-
-// nextOperates returns the kinds that the new revision operates.
-// If it has a workload, that includes its CRDs, except those for which it has given up the rights of an operator.
-func (c *comparison) nextOperates() []string {
-	if !hasWorkload(c.next.Inventory()) {
-		return c.next.OperatedKinds()
-	}
-	return slices.DeleteFunc(c.next.Kinds(), func(name string) bool {
-		resource := schema.ParseGroupResource(name)
-		return manifest.MayWrite(c.previous.Objects, resource) && !manifest.MayWrite(c.next.Objects, resource)
-	})
+// stopsOperating reports whether the new revision no longer has a kind, or keeps it and drops its operator or that operator's rights.
+func (c *comparison) stopsOperating(kind string) bool {
+	resource := schema.ParseGroupResource(kind)
+	losesRights := manifest.MayWrite(c.previous.Objects, resource) && !manifest.MayWrite(c.next.Objects, resource)
+	return !slices.Contains(c.next.Kinds(), kind) || (c.previous.RunsOperatorOf(kind) && (losesRights || !c.next.RunsOperatorOf(kind)))
 }

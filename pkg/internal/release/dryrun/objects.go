@@ -129,7 +129,7 @@ func (c *comparison) compareObject(ctx context.Context, object, secondRender, re
 }
 
 // immutableRefusal returns the cause for a change to an immutable field, or nil for any other rejection.
-// If the object will be recreated, the cause is only a warning and its Reason is "".
+// If the object will be recreated, that is noted, and the cause is only a warning whose Reason is "".
 func (c *comparison) immutableRefusal(result dryRunResult) *cause.Cause {
 	ref := manifest.RefOf(result.object)
 	switch immutable := apply.ImmutableFields(result.rejection); {
@@ -138,6 +138,7 @@ func (c *comparison) immutableRefusal(result dryRunResult) *cause.Cause {
 	case result.keepReason != "":
 		return cause.New(v1.ReasonApplyFailed, "The API server refuses %s, because %s cannot change, and recreate does not replace it: %s. Undo the change.", ref, cause.List(immutable), result.keepReason)
 	case c.applier.Operator.Spec.Recreate:
+		c.recreated = append(c.recreated, ref)
 		return cause.New("", "%s is deleted and made anew, because %s cannot change.", ref, cause.List(immutable))
 	default:
 		return cause.New(v1.ReasonApplyFailed, "The API server refuses %s, because %s cannot change. Undo the change, or see spec.recreate, which replaces nothing that holds data.", ref, cause.List(immutable))

@@ -58,7 +58,7 @@ func (a *attempt) rewindHooks(ctx context.Context, phase checkpoint.Phase) error
 
 // LoadDeleteHooks returns the newest record, and also its content if a deletion would run its hooks.
 func (r *Release) LoadDeleteHooks(ctx context.Context) (record.Head, *revisions.Content, error) {
-	head, runs, err := r.runsDeleteHooks(ctx)
+	head, runs, err := r.RunsDeleteHooks(ctx)
 	if !runs {
 		return head, nil, err
 	}
@@ -66,7 +66,8 @@ func (r *Release) LoadDeleteHooks(ctx context.Context) (record.Head, *revisions.
 	return head, content, err
 }
 
-func (r *Release) runsDeleteHooks(ctx context.Context) (head record.Head, runs bool, err error) {
+// RunsDeleteHooks returns the newest record, and reports whether a deletion would run its hooks.
+func (r *Release) RunsDeleteHooks(ctx context.Context) (head record.Head, runs bool, err error) {
 	head, summary, err := r.Revisions.Latest(ctx)
 	if err != nil || summary == nil || !summary.HasDeleteHooks || r.Applier.Operator.Spec.DisableHooks || head.Status == record.Uninstalled || r.Applier.Terminating(head.Namespace) {
 		return head, false, err
@@ -83,7 +84,7 @@ func (r *Release) deleting(head record.Head) bool {
 
 // deleteAttempt returns the attempt that runs the delete hooks, or nil if there are none to run.
 func (r *Release) deleteAttempt(ctx context.Context, inventory manifest.Inventory) (*attempt, error) {
-	head, runs, err := r.runsDeleteHooks(ctx)
+	head, runs, err := r.RunsDeleteHooks(ctx)
 	if !runs {
 		return nil, err
 	}

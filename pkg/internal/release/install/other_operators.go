@@ -4,12 +4,12 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
+	"github.com/operatormanager/operator-manager/pkg/internal/release/revisions"
 )
 
 // WithoutOtherOperator returns the instances that no other Operator goes on looking after. An operator whose chart lets it write
@@ -26,25 +26,30 @@ func (r *Release) WithoutOtherOperator(ctx context.Context, instances []*retenti
 	})
 }
 
-// reachesOfOthers returns, for each other Operator of a kind that stays, the namespaces to which it is confined, or nil.
+// reachesOfOthers returns, for each other Operator of a kind that stays, the namespaces to which it is confined, or nil for all.
 func (r *Release) reachesOfOthers(ctx context.Context, crd string) (reaches [][]string) {
 	for _, other := range r.Applier.Operators.Operating(crd) {
-		if other.Name != r.Applier.Operator.Name && other.DeletionTimestamp == nil {
-			reaches = append(reaches, manifest.WritesOnlyIn(r.deployedObjectsOf(ctx, other), schema.ParseGroupResource(crd)))
+		if other.Name == r.Applier.Operator.Name || other.DeletionTimestamp != nil {
+			continue
+		}
+		if content := r.deployedContentOf(ctx, other); content == nil {
+			reaches = append(reaches, nil)
+		} else if content.RunsOperatorOf(crd) {
+			reaches = append(reaches, manifest.WritesOnlyIn(content.Objects, schema.ParseGroupResource(crd)))
 		}
 	}
 	return reaches
 }
 
-// deployedObjectsOf returns nil if the records cannot be read, since the answer decides no deletion, and a user may lack the right.
-func (r *Release) deployedObjectsOf(ctx context.Context, other *v1.Operator) []*unstructured.Unstructured {
+// deployedContentOf returns nil if the records cannot be read, since the answer decides no deletion, and a user may lack the right.
+func (r *Release) deployedContentOf(ctx context.Context, other *v1.Operator) *revisions.Content {
 	if r.Applier.Preview && r.Applier.Records.Snapshot(ctx, other.Spec.Namespace) != nil {
 		return nil
 	}
 	theirs := r.ForOperator(other)
 	if good, found := theirs.Applier.History().LastGood(); found {
 		if content, err := theirs.Revisions.Load(ctx, good); err == nil {
-			return content.Objects
+			return content
 		}
 	}
 	return nil

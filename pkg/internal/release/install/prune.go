@@ -155,8 +155,9 @@ func (r *Release) approvedData(planID string) sets.Set[string] {
 }
 
 // ReviewDropped reviews the objects that the draft drops, as its attempt will once it is healthy. It writes nothing.
-func (r *Release) ReviewDropped(ctx context.Context, d *Draft) (*apply.Review, error) {
-	if d.droppedReview != nil {
+// recreated are the objects that the attempt is known to replace before that.
+func (r *Release) ReviewDropped(ctx context.Context, d *Draft, recreated ...manifest.Ref) (*apply.Review, error) {
+	if d.droppedReview != nil && len(recreated) == 0 {
 		return d.droppedReview, nil
 	}
 	q, err := r.pruneRequest(ctx, d.Content, d.Action, d.CRDActions)
@@ -164,7 +165,7 @@ func (r *Release) ReviewDropped(ctx context.Context, d *Draft) (*apply.Review, e
 	if d.Action != v1.ActionRollback {
 		q.Approved = r.approvedData(d.PlanID)
 	}
-	q.AlsoDeleted = r.replacedHooks(d)
+	q.AlsoDeleted = r.replacedHooks(d).Insert(recreated...)
 	if err == nil {
 		d.droppedReview, err = r.Applier.Review(ctx, q)
 	}

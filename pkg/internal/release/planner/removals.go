@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
@@ -34,10 +35,17 @@ func (s *Session) includeRemovals(ctx context.Context, operator *v1.Operator, re
 		versions, isWritten := served[kind.GroupKind()]
 		return isDeleted || (isWritten && !slices.Contains(versions, kind.Version))
 	})
-	if len(removed) == 0 && !looksUp {
+	// What the upgrade drops and leaves may stay only for an object that the others remove.
+	mayLoseReason := len(deleted) > 0 && result.LeavesOnCondition()
+	if len(removed) == 0 && !looksUp && !mayLoseReason {
 		return nil
 	}
 	other := *s
+	if mayLoseReason {
+		other.settings.expected.Removed = s.settings.expected.Removed.Union(sets.KeySet(deleted))
+	} else {
+		options = s.unlessRenderedAlike(result, options)
+	}
 	other.settings.expected.Written, other.settings.expected.RemovedAPIVersions = deleted, removed
-	return other.includeVariant(ctx, operator, s.newAPIVersions(rest...), result, s.unlessRenderedAlike(result, options), "if the other Operators have removed their kinds and objects first")
+	return other.includeVariant(ctx, operator, s.newAPIVersions(rest...), result, options, "if the other Operators have removed their kinds and objects first")
 }

@@ -136,8 +136,9 @@ func (s *Store) FullInventory(ctx context.Context, history record.History) (mani
 		}
 	}
 	// CRDs are written before the record, so some may be listed only in the status.
-	for _, name := range s.applier.Operator.Status.CustomResourceDefinitions {
-		inventory = inventory.Union(manifest.Inventory{{Ref: crd.Ref(name)}})
+	status := &s.applier.Operator.Status
+	for _, name := range status.CustomResourceDefinitions {
+		inventory = inventory.Union(manifest.Inventory{{Ref: crd.Ref(name), Keep: len(history) == 0 && slices.Contains(status.KeptCRDs, name)}})
 	}
 	if s.applier.Operator.Spec.CRDs == v1.CRDsSkip {
 		return slices.DeleteFunc(inventory, crd.IsItem), nil
@@ -156,8 +157,25 @@ func (s *Store) KeptCRDs(ctx context.Context) (manifest.Inventory, error) {
 		for _, use := range summary.Note.SkippedCRDs {
 			items = append(items, use.Item())
 		}
+	} else {
+		for _, name := range s.applier.Operator.Status.KeptCRDs {
+			items = items.Union(manifest.Inventory{{Ref: crd.Ref(name), Keep: true}})
+		}
 	}
 	return items.Where(func(item manifest.Item) bool { return item.Keep && crd.IsItem(item) }), err
+}
+
+// KeptCRDs returns status.keptCRDs.
+func (s *Summary) KeptCRDs() (names []string) {
+	items := s.Inventory.Union(s.Note.Leftovers)
+	for _, use := range s.Note.SkippedCRDs {
+		items = items.Union(manifest.Inventory{use.Item()})
+	}
+	for _, item := range items.Where(func(item manifest.Item) bool { return item.Keep && crd.IsItem(item) }) {
+		names = append(names, item.Name)
+	}
+	slices.Sort(names)
+	return names
 }
 
 // FindByLabel finds the Operator's objects by label and owner reference, for when its records are lost or already deleted. Objects that

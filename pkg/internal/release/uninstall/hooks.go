@@ -2,44 +2,64 @@ package uninstall
 
 import (
 	"context"
+	"slices"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/checkpoint"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 )
 
 // RunPreDeleteHooks runs the chart's pre-delete hooks, which can block the deletion by failing.
 func (u *Uninstall) RunPreDeleteHooks(ctx context.Context) error {
 	finished, err := u.release.RunDeleteHooks(ctx, checkpoint.PhasePreHooks, u.inventory)
-	// This is asked afterwards, because the namespace may be deleted at any moment, and the hooks are then skipped.
-	if err == nil && !finished && (u.applier.Terminating(u.applier.Operator.Spec.Namespace) || len(u.applier.History()) == 0) {
-		return u.blockWithoutPreDeleteHooks()
+	if err == nil && !finished {
+		err = u.blockIfHooksWereSkipped(ctx)
 	}
-	u.preDeleteHooksPassed = err == nil
+	u.preDeleteHooksPassed = u.preDeleteHooksPassed || err == nil
 	return err
 }
 
-// blockWithoutPreDeleteHooks blocks a deletion whose hooks can no longer run, if it would destroy data that the release namespace
-// does not take along anyway. One of the hooks might have refused that.
-func (u *Uninstall) blockWithoutPreDeleteHooks() error {
+// blockIfHooksWereSkipped blocks a deletion whose pre-delete hooks cannot run since the release namespace or the records were deleted,
+// if data would go that the namespace does not take along anyway. One of the hooks might have refused that.
+func (u *Uninstall) blockIfHooksWereSkipped(ctx context.Context) error {
 	operator := u.applier.Operator
-	if !operator.Status.HasPreDeleteHooks || operator.Spec.DisableHooks || u.preDeleteHooksPassed {
+	_, deployed := u.applier.History().LastGood()
+	recordsIntact := deployed && !u.applier.Terminating(operator.Spec.Namespace)
+	if !operator.Status.HasPreDeleteHooks || operator.Spec.DisableHooks || u.preDeleteHooksPassed || recordsIntact || u.policy != v1.DeletionDelete {
 		return nil
 	}
-	var atStake []manifest.Ref
-	for _, verdict := range u.review.Decision.Verdicts() {
-		goesAnyway := verdict.Terminating || (verdict.Namespace == operator.Spec.Namespace && u.applier.Terminating(verdict.Namespace))
-		// A CRD without instances is no loss.
-		if verdict.Stays() == "" && verdict.IsData() && verdict.GroupKind() != manifest.CRD && !goesAnyway {
-			atStake = append(atStake, verdict.Ref)
+	if _, runs, err := u.release.RunsDeleteHooks(ctx); err != nil || runs {
+		return err
+	}
+	atStake := u.dataAtStake()
+	if len(atStake) == 0 {
+		// Only a full review shows what goes with its owner.
+		if err := u.reviewFully(ctx); err != nil {
+			return err
 		}
+		atStake = u.dataAtStake()
 	}
 	if len(atStake) == 0 {
 		return nil
 	}
 	return cause.New(v1.ReasonDeletionBlocked, "The chart's pre-delete hooks cannot run, because the namespace %s or its Helm records have been deleted. They might refuse to destroy %s. "+
 		"To keep that data, set deletionPolicy: KeepResources. To destroy it without the hooks, set disableHooks: true.", operator.Spec.Namespace, cause.List(atStake))
+}
+
+// dataAtStake returns the data that this deletion destroys, and the instances of its kinds that another one may.
+func (u *Uninstall) dataAtStake() []*retention.Object {
+	decision, home := u.review.Decision, u.applier.Operator.Spec.Namespace
+	ofPeers := slices.DeleteFunc(decision.Remaining(), func(instance *retention.Object) bool {
+		_, leaving := deletion.PartitionUsers(u.applier.Operators.OfKind(instance.CRD), u.applier.Operator.Name, u.applier.DefaultDeletionPolicy)
+		return len(leaving) == 0
+	})
+	return slices.DeleteFunc(append(decision.Destroyed(), ofPeers...), func(o *retention.Object) bool {
+		// A CRD without instances is no loss.
+		return o.Terminating || o.GroupKind() == manifest.CRD || (o.Namespace == home && u.applier.Terminating(home))
+	})
 }
 
 // runPostDeleteHooks runs the chart's post-delete hooks, and then repeats the review if it may be out of date: the hooks have

@@ -10,6 +10,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/steps"
@@ -46,6 +47,13 @@ func (u *Uninstall) ProtectKept(ctx context.Context) error {
 		return err
 	}
 	return u.applier.ProtectKept(ctx, u.inventory.Where(func(item manifest.Item) bool { return !u.deleted.Has(item.Ref) && !apply.MayHoldData(item.GroupKind()) }))
+}
+
+// AnchorOutsiders is for a release whose namespace is being deleted, although its Operator is not. That leaves the Operator as the
+// only owner of the other objects, and a foreground deletion would take them before the manager could act.
+func (u *Uninstall) AnchorOutsiders(ctx context.Context) error {
+	u.policy = deletion.Policy(u.applier.Operator, u.applier.DefaultDeletionPolicy)
+	return steps.InOrder(func() error { return u.takeInventory(ctx) }, func() error { return u.anchorOutsiders(ctx) })
 }
 
 // anchorOutsiders keeps the objects outside the release namespace from going with it, since any of them may own data. After a

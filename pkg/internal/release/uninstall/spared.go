@@ -11,7 +11,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 )
 
-// SpareContainers marks the chart's Namespaces and volumes that stay for users' data, as a preview has just said. Call it before the
+// SpareContainers marks the chart's Namespaces and volumes that stay for data, as a preview has just said. Call it before the
 // hooks and the finalizers run: they may delete that data, and that must not cost whatever else a Namespace holds.
 func (u *Uninstall) SpareContainers(ctx context.Context) error {
 	containers := slices.Concat(u.order.Namespaces, u.order.Volumes.Where(func(item manifest.Item) bool { return item.GroupKind() == manifest.PersistentVolume }))
@@ -27,7 +27,7 @@ func (u *Uninstall) SpareContainers(ctx context.Context) error {
 		if verdict.Stays() == "" || verdict.SparedFor != "" {
 			return nil
 		}
-		data := slices.DeleteFunc(review.Decision.UsersDataIn(verdict.Object), u.mayGoWithAnotherOperator)
+		data := review.Decision.LastingDataIn(verdict.Object, u.mayGoWithAnotherOperator)
 		if len(data) == 0 {
 			return nil
 		}
@@ -39,9 +39,13 @@ func (u *Uninstall) SpareContainers(ctx context.Context) error {
 	return err
 }
 
-// mayGoWithAnotherOperator reports whether the object is an instance of another Operator that is being deleted too, or is about to be.
+// mayGoWithAnotherOperator reports whether the object is an instance or a part of another Operator that is being deleted too, or is about to be.
 func (u *Uninstall) mayGoWithAnotherOperator(o *retention.Object) bool {
-	return o.CRD != "" && slices.ContainsFunc(u.applier.Operators.Operating(o.CRD), func(other *v1.Operator) bool {
+	others := u.applier.Operators.OfKind(o.CRD)
+	if holder, found := u.applier.Operators.Get(o.Holder); found {
+		others = append(others, holder)
+	}
+	return slices.ContainsFunc(others, func(other *v1.Operator) bool {
 		return other.Name != u.applier.Operator.Name && (other.DeletionTimestamp != nil || u.deletedWithParent(other))
 	})
 }
