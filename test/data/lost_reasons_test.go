@@ -135,3 +135,28 @@ func TestCopyWithAnotherOwnerDoesNotGoUnnamed(t *testing.T) {
 		}
 	})
 }
+
+func TestOperatorIsStoppedBeforeItsDeploymentLetsGoOfData(t *testing.T) {
+	t.Parallel()
+	for name, remove := range map[string]func(*h.Case, *h.Operator){
+		"a deletion": func(c *h.Case, operator *h.Operator) { c.Delete(operator.Ref()) },
+		"an upgrade": func(_ *h.Case, operator *h.Operator) { operator.Use(h.Templates(settings)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := env.Parallel(t)
+			operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy)), "deletionPolicy: KeepResources")
+			owner, pod := ownedBy(c, "Deployment $ID/operator"), "Pod $ID/"+c.Kubectl("get pods -n $ID -o jsonpath={.items[0].metadata.name}")
+			c.Apply(h.Claim("data", inID, owner))
+			// The finalizer stands for the time that a real pod takes to stop.
+			c.Patch(pod, "metadata: {"+finalizer+"}")
+
+			remove(c, operator)
+			c.Eventually(func(t *assert.CollectT) { assert.NotNil(t, c.Find(t, pod).GetDeletionTimestamp()) })
+			c.Present("Deployment $ID/operator")
+			c.Patch(claim("data"), "metadata: {"+owner+"}")
+			c.Patch(pod, "metadata: {finalizers: null}")
+			c.AwaitGone("Deployment $ID/operator")
+			assertSafe(c, claim("data"))
+		})
+	}
+}

@@ -89,6 +89,9 @@ func (p *pass) beginDeletion(ctx context.Context, turn dependency.DeletionOrder,
 	if err := cmp.Or(p.awaitGrace(), p.awaitKindsOfOthers()); err != nil {
 		return err
 	}
+	if err := p.uninstall.SpareContainers(ctx); err != nil {
+		return err
+	}
 	if first := p.filterByProgress(turn.First, func(s deletionProgress) bool { return !s.hooksRun && !s.deferred }); len(first) > 0 {
 		return cause.Await("the pre-delete hooks of Operator %s, which depends on this one.", cause.List(first))
 	}
@@ -96,9 +99,6 @@ func (p *pass) beginDeletion(ctx context.Context, turn dependency.DeletionOrder,
 	if len(turn.Pending) > 0 && len(p.uninstall.RenderedOperatorsToDelete()) == 0 {
 		progress.deferred = true
 		return awaitPending(turn)
-	}
-	if err := p.uninstall.SpareContainers(ctx); err != nil {
-		return err
 	}
 	if err := p.uninstall.RunPreDeleteHooks(ctx); err != nil {
 		return err
@@ -120,7 +120,7 @@ func (p *pass) beginDeletion(ctx context.Context, turn dependency.DeletionOrder,
 }
 
 func awaitHooksOf(operators []string) error {
-	return cause.Await("Operator %s, which is being deleted too, to get past its pre-delete hooks: they may refuse.", cause.List(operators))
+	return cause.Await("Operator %s, which is being deleted too, to get past its pre-delete hooks: they may refuse.", cause.List(slices.Compact(slices.Sorted(slices.Values(operators)))))
 }
 
 func awaitPending(turn dependency.DeletionOrder) error {

@@ -145,7 +145,7 @@ func Successor(leaving, holder string, candidates []*v1.Operator) *v1.Operator {
 // deletion or keeps it. To change such an object, it is enough to know its resourceVersion.
 func Unmodified(live metav1.Object) bool {
 	return Applied(live) && len(live.GetFinalizers()) == 0 && live.GetDeletionTimestamp() == nil &&
-		!Kept(live) && len(ForeignReferences(live)) == 0 &&
+		!Kept(live) && len(ForeignReferences(live)) == 0 && live.GetAnnotations()[StopAnnotation] == "" &&
 		!slices.ContainsFunc(live.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Manager != FieldManager && entry.Subresource != "status"
 		})

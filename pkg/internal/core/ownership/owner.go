@@ -25,6 +25,8 @@ const (
 	UpdateManager = FieldManager + "-update"
 	// CreatedForAnnotation is on a release namespace that the manager created, so that a later chart version may take it over.
 	CreatedForAnnotation = v1.Group + "/created-for"
+	// StopAnnotation is on a Deployment that the manager has scaled to 0, so that its pods cannot make it the owner of data again.
+	StopAnnotation = v1.Group + "/stop"
 	// AnchorNamespace is a namespace that the API server refuses to delete, so the garbage collector never deletes what it owns.
 	AnchorNamespace = metav1.NamespaceSystem
 

@@ -80,7 +80,7 @@ func (d *Decision) Verdicts() []Verdict {
 		v := Verdict{Object: o, stays: d.stays[o]}
 		if v.stays == "" {
 			v.Orphans, v.OrphanedFrom = d.toOrphan(o)
-			v.deletable = len(v.Orphans) == 0 && !d.awaitsRetain(o)
+			v.deletable = len(v.Orphans) == 0 && !d.awaitsRetain(o) && o.Stop != Stopping
 		}
 		verdicts[i] = v
 	}

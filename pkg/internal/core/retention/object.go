@@ -21,6 +21,15 @@ import (
 // RetainingAnnotation is on a StatefulSet whose whenDeleted policy the manager has set to Retain, so that its claims survive it.
 const RetainingAnnotation = v1.Group + "/retaining-claims"
 
+// Stop is the value of ownership.StopAnnotation.
+type Stop string
+
+// Only a search that begins after the pods have gone sees their last writes, so Stopping permits no deletion.
+const (
+	Stopping Stop = "Stopping"
+	Stopped  Stop = "Stopped"
+)
+
 // Keep is who put a keep annotation on an object.
 type Keep int
 
@@ -76,6 +85,8 @@ type Object struct {
 	KeptOnlyForHelm bool
 	// goesWith is the object with which Kubernetes deletes this one although no owner reference says so, or the zero value.
 	goesWith manifest.Ref
+	// Stop is set for a Deployment with ownership.StopAnnotation.
+	Stop Stop
 	// Ephemeral is set for the claim behind a pod's ephemeral volume.
 	Ephemeral bool
 	// ephemeralClaims are the names of a pod's ephemeral claims.
@@ -133,6 +144,9 @@ func Describe(kind schema.GroupKind, crd string, live metav1.Object) *Object {
 		o.Release = ownership.Owner{Namespace: o.Namespace, Release: labels["name"]}.ReleaseRef()
 	}
 	o.goesWith = manifest.GoesWith(o.Ref, live)
+	if kind == manifest.Deployment {
+		o.Stop = Stop(live.GetAnnotations()[ownership.StopAnnotation])
+	}
 	if kind == manifest.Pod {
 		o.ephemeralClaims = ephemeralClaims(live)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/readiness"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/operators"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/record"
@@ -106,11 +107,12 @@ func (a *Applier) Owner() ownership.Owner {
 	return owner
 }
 
-// OwnerOf is Owner for one object. If the object may hold data and is outside the release namespace, it also gets the anchor
-// as an owner. Otherwise the garbage collector would delete it once the Operator and the release namespace had both gone.
+// OwnerOf is Owner for one object. If the object is outside the release namespace, and may hold data or is of a kind that operators
+// make the owner of data, it also gets the anchor as an owner.
+// Otherwise the garbage collector would delete it once the Operator and the release namespace had both gone.
 func (a *Applier) OwnerOf(ref manifest.Ref) ownership.Owner {
 	owner := a.Owner()
-	if ref.Namespace != owner.Namespace && MayHoldData(ref.GroupKind()) {
+	if kind := ref.GroupKind(); ref.Namespace != owner.Namespace && (MayHoldData(kind) || kind == manifest.ClusterRole || readiness.IsWorkload(kind)) {
 		if anchor, found := a.Cluster.Namespaces.Get("", ownership.AnchorNamespace); found {
 			owner.AnchorUID = anchor.UID
 		}

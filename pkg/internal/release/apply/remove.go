@@ -124,7 +124,25 @@ func (r *Review) orphanDependents(ctx context.Context, verdict retention.Verdict
 			return err
 		}
 	}
-	return waiting
+	return cmp.Or(r.stopDeployment(ctx, verdict), error(waiting))
+}
+
+// stopDeployment takes the next step towards a Deployment without pods. An operator that has made its Deployment an owner will do so
+// again for as long as it runs.
+func (r *Review) stopDeployment(ctx context.Context, verdict retention.Verdict) error {
+	next := retention.Stopping
+	switch {
+	case verdict.GroupKind() != manifest.Deployment || verdict.Stop == retention.Stopped:
+		return nil
+	case verdict.Stop != retention.Stopping:
+	case slices.ContainsFunc(verdict.OrphanedFrom, func(o *retention.Object) bool { return o.GroupKind() == manifest.Pod }):
+		return cause.Poll("the pods of %s to go, since they may make it the owner of data again.", verdict.Ref)
+	default:
+		next = retention.Stopped
+	}
+	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}},"spec":{"replicas":0}}`, verdict.UID, ownership.StopAnnotation, next)
+	_, err := r.applier.AsServiceAccount.Patch(ctx, verdict.Ref, patch)
+	return kube.CauseOf(err, r.request.Reason, "scale down", verdict.Ref)
 }
 
 // waitForDeletion returns the waiting cause for an object that is terminating.

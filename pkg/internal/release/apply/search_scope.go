@@ -55,7 +55,7 @@ func (r *Review) widenSearch(ctx context.Context, s *search) error {
 func (r *Review) mayOwnAnything(verdict retention.Verdict) bool {
 	// A hook without the manager's owner references is kept, or was created by somebody else, such as Helm.
 	unusualHook := r.Decision.Action == retention.Replace && !verdict.Referenced
-	return r.request.SearchAll || unusualHook || verdict.GroupKind() == manifest.StatefulSet
+	return r.request.SearchAll || unusualHook || verdict.Stop != "" || verdict.GroupKind() == manifest.StatefulSet
 }
 
 // namespacesOfPossibleOwners returns the namespaces of the items that hold no data, but may own some.

@@ -219,7 +219,9 @@ func (a *attempt) end(ctx context.Context, status record.Status, reason, message
 	// Whether or not the write succeeds, the next reconcile starts from the record.
 	defer a.dropAttempt()
 	a.progress.Ended, a.progress.Reason, a.progress.Message = a.Applier.Now(), reason, message
-	a.progress.LeftInPlace = status == record.Failed && a.progress.Action == v1.ActionUpgrade && !*a.Applier.Operator.Spec.Rollback
+	if status == record.Failed && a.progress.Action == v1.ActionUpgrade && !*a.Applier.Operator.Spec.Rollback {
+		a.progress.LeftInPlace = true
+	}
 	a.noteUIDs()
 	if err := a.writeRecord(ctx, status, message); err != nil {
 		return err

@@ -26,10 +26,10 @@ func (r *Release) WithoutOtherOperator(ctx context.Context, instances []*retenti
 	})
 }
 
-// reachesOfOthers returns, for each other Operator of a kind that stays, the namespaces to which it is confined, or nil for all.
+// reachesOfOthers returns, for each other Operator of a kind that is deployed and stays, the namespaces to which it is confined, or nil for all.
 func (r *Release) reachesOfOthers(ctx context.Context, crd string) (reaches [][]string) {
 	for _, other := range r.Applier.Operators.Operating(crd) {
-		if other.Name == r.Applier.Operator.Name || other.DeletionTimestamp != nil {
+		if other.Name == r.Applier.Operator.Name || other.DeletionTimestamp != nil || other.Status.Revision == 0 {
 			continue
 		}
 		if content := r.deployedContentOf(ctx, other); content == nil {
