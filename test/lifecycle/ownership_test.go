@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"testing"
+	"slices"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -23,8 +24,9 @@ func TestReleasedObjectsNameTheirOperator(t *testing.T) {
 		{APIVersion: v1.GroupVersion.String(), Kind: "Operator", Name: c.ID, UID: operator.UID},
 		{APIVersion: "v1", Kind: "Namespace", Name: c.ID, UID: c.Get("Namespace $ID").GetUID()},
 	}
+	anchored := append(slices.Clone(references), metav1.OwnerReference{APIVersion: "v1", Kind: "Namespace", Name: "kube-system", UID: c.Get("Namespace kube-system").GetUID()})
 	for ref, want := range map[string][]metav1.OwnerReference{
-		"ConfigMap $ID/plain": references, "ConfigMap default/$ID": references, "ClusterRole $ID": references, "ConfigMap $ID/hook": references,
+		"ConfigMap $ID/plain": references, "ConfigMap default/$ID": references, "ClusterRole $ID": anchored, "ConfigMap $ID/hook": references,
 		"ConfigMap $ID/kept": nil, "PersistentVolumeClaim $ID/data": nil, "Namespace $ID": nil, h.Widget.CRDRef(): nil,
 	} {
 		assert.Equal(t, c.ID, c.Get(ref).GetLabels()[v1.OperatorLabel], ref)
