@@ -24,7 +24,14 @@ func TestPlanFollowsAnUpgradeThatWaitsForIt(t *testing.T) {
 		v1.ReasonRenderFailed:       {without.With(`{{ if not (.Capabilities.APIVersions.Has "$ID.test/v1/Backup") }}{{ fail "too early" }}{{ end }}`), nil},
 	} {
 		t.Run(reason, func(t *testing.T) {
-			c := env.Parallel(t)
+			t.Parallel()
+			var c *h.Case
+			if reason == v1.ReasonRenderFailed {
+				// Every plan that brings a CRD follows such an Operator, so it would show up in the plans of other tests.
+				c = h.New(t, h.Options{}).Case(t)
+			} else {
+				c = env.Env(t).Case(t)
+			}
 			other := c.Create("$ID-b", c.Serve(without.With(db.Instance("own", ""))))
 			other.AwaitReady()
 			other.Edit(append(waiting.fields, "chartURL: "+c.Serve(waiting.chart))...).AwaitCondition(v1.ConditionReady, metav1.ConditionFalse, reason)
