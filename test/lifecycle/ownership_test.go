@@ -1,8 +1,8 @@
 package lifecycle
 
 import (
-	"testing"
 	"slices"
+	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
