@@ -160,3 +160,26 @@ func TestOperatorIsStoppedBeforeItsDeploymentLetsGoOfData(t *testing.T) {
 		})
 	}
 }
+
+func TestStoppedOperatorRunsAgainIfItStaysAfterAll(t *testing.T) {
+	t.Parallel()
+	for name, spare := range map[string]func(*h.Case, *h.Operator){
+		"it is kept":             func(c *h.Case, _ *h.Operator) { c.Patch("Deployment $ID/operator", keepByHand) },
+		"the deletion is undone": func(_ *h.Case, operator *h.Operator) { operator.Edit("deletionPolicy: Orphan") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := env.Parallel(t)
+			operator := c.Install(h.Templates(h.Deployment("operator", h.Healthy)), "deletionPolicy: KeepResources")
+			pod := "Pod $ID/" + c.Kubectl("get pods -n $ID -o jsonpath={.items[0].metadata.name}")
+			c.Apply(h.Claim("data", inID, ownedBy(c, "Deployment $ID/operator")))
+			c.Patch(pod, "metadata: {"+finalizer+"}")
+			c.Delete(operator.Ref())
+			c.Eventually(func(t *assert.CollectT) { assert.NotNil(t, c.Find(t, pod).GetDeletionTimestamp()) })
+
+			spare(c, operator)
+			c.AwaitGone(operator.Ref())
+			assert.EqualValues(t, 1, c.Field("Deployment $ID/operator", "spec.replicas"))
+			assert.NotContains(t, c.Get("Deployment $ID/operator").GetAnnotations(), "operatorcontroller.kubeplus/stop")
+		})
+	}
+}

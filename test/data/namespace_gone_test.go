@@ -47,6 +47,16 @@ func TestDeletingTheNamespaceDoesNotGetAroundAPreDeleteHook(t *testing.T) {
 		operator.Edit("disableHooks: true")
 		c.AwaitGone(operator.Ref(), db.CRDRef())
 	})
+	t.Run("the policy becomes Delete after the hooks were skipped", func(t *testing.T) {
+		c := env.Parallel(t)
+		operator := c.Install(chart.With(h.ClusterRole("$ID", finalizer)), "deletionPolicy: KeepResources")
+		c.Apply(teamNamespace, db.Instance("users", "", inTeam))
+		c.Delete("Namespace $ID")
+		c.Kubectl("delete operator $ID --wait=false")
+		operator.Await(v1.StateDeleting, v1.ReasonDeleting, "ClusterRole $ID")
+		operator.Edit("deletionPolicy: Delete")
+		assertBlocked(c, operator)
+	})
 	t.Run("the CRD is another Operator's", func(t *testing.T) {
 		c := env.Parallel(t)
 		definitions := c.Create("$ID-crds", c.Serve(h.Templates(db.CRD(""))), "namespace: $ID-crds")

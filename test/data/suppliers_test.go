@@ -1,10 +1,14 @@
 package data
 
 import (
+	"context"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
@@ -304,5 +308,36 @@ func TestHalfDeletedValuesCostNoInstance(t *testing.T) {
 	c.AwaitObject("Job $ID/last")
 	c.SetPods("last", h.Healthy)
 	reader.AwaitRevision(2)
+	assert.Equal(t, before, c.Get(db.Ref("$ID/optional")).GetUID())
+}
+
+func TestValuesThatChangeDuringTheRenderCostNoInstance(t *testing.T) {
+	t.Parallel()
+	c := h.New(t, h.Options{}).Case(t)
+	link, err := h.NewLink(c.Cluster.Config, "token")
+	require.NoError(t, err)
+	t.Cleanup(link.Close)
+	c.Manager.Kill()
+	require.NoError(t, c.StartManager(t.Context(), "--kubeconfig="+c.File("kubeconfig", link.Kubeconfig())))
+	c.Namespace()
+	c.Apply(db.CRD(""), databaseValues("true", inID))
+	operator := c.Install(optionalDatabase.With(`{{ if not .Values.database }}{{ $_ := lookup "v1" "ConfigMap" "default" "gate" }}{{ end }}`), "valuesFrom: [{name: values}]")
+	before := c.Get(db.Ref("$ID/optional")).GetUID()
+
+	var rendering atomic.Bool
+	gate, open := context.WithCancel(t.Context())
+	link.Intercept(func(r *http.Request, forward func()) {
+		if strings.HasSuffix(r.URL.Path, "/gate") {
+			rendering.Store(true)
+			<-gate.Done()
+		}
+		forward()
+	})
+	c.Apply(databaseValues("false", inID))
+	c.Eventually(func(t *assert.CollectT) { assert.True(t, rendering.Load()) })
+	c.Apply(databaseValues("true", inID))
+	open()
+	operator.Retry().AwaitReady()
+	operator.HasRecords("1 deployed")
 	assert.Equal(t, before, c.Get(db.Ref("$ID/optional")).GetUID())
 }

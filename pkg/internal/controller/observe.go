@@ -142,7 +142,7 @@ func (p *pass) setDeployedStatus(ctx context.Context, observed *observation) err
 	p.status.OperatedKinds = sets.List(sets.New(p.status.OperatedKinds...).Insert(observed.summary.OperatedKinds...))
 	p.addCRDsToStatus(crd.Names(observed.summary.Note.CRDs))
 	if !observed.summary.Corrupt() {
-		p.status.KeptCRDs = observed.summary.KeptCRDs()
+		p.status.KeptCRDs = observed.summary.KeptCRDs
 	}
 	return nil
 }

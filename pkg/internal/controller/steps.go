@@ -115,7 +115,11 @@ func (p *pass) tryToBegin(ctx context.Context, observed *observation) error {
 		return err
 	}
 	inputs.Audit = audit
-	err = p.release.Begin(ctx, observed.head, inputs, func(chart v1.ChartInfo, crds []string) error {
+	confirmInputs := func() error {
+		_, err := p.attemptInputs(ctx, observed)
+		return err
+	}
+	err = p.release.Begin(ctx, observed.head, inputs, confirmInputs, func(chart v1.ChartInfo, crds []string) error {
 		p.addCRDsToStatus(crds)
 		p.status.Set(v1.ReasonProgressing, p.applier.Message(cause.New(v1.ReasonProgressing, "Applying chart %s %s.", chart.Name, chart.Version)))
 		return p.writeStatus(ctx)

@@ -61,6 +61,9 @@ func (a *Applier) apply(ctx context.Context, object *unstructured.Unstructured, 
 		// Its spec may be all that holds the deletion back, for example with a policy that somebody has set to Protect.
 		return nil, waitForDeletion(ref, live.Finalizers)
 	}
+	if live, err = a.undoStop(ctx, ref, live); err != nil {
+		return nil, err
+	}
 	if live != nil {
 		live = live.DeepCopy()
 		if err := a.PrepareTakeOver(object, live, history); err != nil {

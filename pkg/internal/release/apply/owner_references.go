@@ -23,6 +23,19 @@ import (
 // EventKept is the reason of the warning Event about objects that were not deleted.
 const EventKept = "Kept"
 
+// setOwners writes an object's owner references if they differ from those that were read.
+func setOwners(ctx context.Context, client *kube.Client, ref manifest.Ref, live *metav1.PartialObjectMetadata, owners []metav1.OwnerReference) error {
+	if slices.EqualFunc(owners, live.OwnerReferences, func(a, b metav1.OwnerReference) bool { return a.UID == b.UID }) {
+		return nil
+	}
+	_, err := client.Patch(ctx, ref, kube.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: &owners}.Encode())
+	return err
+}
+
+func ownersExcept(live metav1.Object, uids ...types.UID) []metav1.OwnerReference {
+	return slices.DeleteFunc(slices.Clone(live.GetOwnerReferences()), func(owner metav1.OwnerReference) bool { return slices.Contains(uids, owner.UID) })
+}
+
 // RemoveOwnerReferences removes the manager's owner references from an object, so that it is not garbage collected.
 func (a *Applier) RemoveOwnerReferences(ctx context.Context, ref manifest.Ref, reason string) error {
 	err := a.removeOwnerReferencesAs(ctx, a.AsServiceAccount, ref)
@@ -36,12 +49,11 @@ func (a *Applier) RemoveOwnerReferences(ctx context.Context, ref manifest.Ref, r
 
 func (a *Applier) removeOwnerReferencesAs(ctx context.Context, client *kube.Client, ref manifest.Ref) error {
 	live, err := client.Get(ctx, ref)
-	if claimant := a.Claimant(); live != nil && (claimant.Owns(live) || claimant.KnowsOnlyByUID(live)) {
-		if others := claimant.OtherReferences(live); len(others) < len(live.OwnerReferences) {
-			_, err = client.Patch(ctx, ref, kube.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: &others}.Encode())
-		}
+	claimant := a.Claimant()
+	if live == nil || (!claimant.Owns(live) && !claimant.KnowsOnlyByUID(live)) {
+		return err
 	}
-	return err
+	return setOwners(ctx, client, ref, live, claimant.OtherReferences(live))
 }
 
 // Anchor adds the anchor to an object that has the manager's owner references, so that it outlasts the release namespace.
@@ -50,8 +62,7 @@ func (a *Applier) Anchor(ctx context.Context, ref manifest.Ref) error {
 	live, err := a.AsManager.Get(ctx, ref)
 	if found && live != nil && live.DeletionTimestamp == nil && a.Claimant().Owns(live) && ownership.Referenced(live) &&
 		!slices.ContainsFunc(live.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.UID == anchor.UID }) {
-		live.OwnerReferences = append(live.OwnerReferences, ownership.AnchorReference(anchor.UID))
-		_, err = a.AsManager.Patch(ctx, ref, kube.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: &live.OwnerReferences}.Encode())
+		err = setOwners(ctx, a.AsManager, ref, live, append(live.OwnerReferences, ownership.AnchorReference(anchor.UID)))
 	}
 	return kube.CauseOf(err, v1.ReasonDeletionBlocked, "add an owner reference to", ref)
 }
@@ -60,8 +71,7 @@ func (a *Applier) Anchor(ctx context.Context, ref manifest.Ref) error {
 func (a *Applier) removeOwners(ctx context.Context, ref manifest.Ref, owners []types.UID, reason string) error {
 	live, err := a.AsManager.Get(ctx, ref)
 	if live != nil {
-		others := slices.DeleteFunc(live.OwnerReferences, func(owner metav1.OwnerReference) bool { return slices.Contains(owners, owner.UID) })
-		_, err = a.AsManager.Patch(ctx, ref, kube.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: &others}.Encode())
+		err = setOwners(ctx, a.AsManager, ref, live, ownersExcept(live, owners...))
 	}
 	return kube.CauseOf(err, reason, "remove the owner reference of", ref)
 }
@@ -105,14 +115,11 @@ func (a *Applier) untie(ctx context.Context, ref manifest.Ref) error {
 	if live == nil {
 		return kube.CauseOf(err, v1.ReasonDeletionBlocked, "read", ref)
 	}
-	others := slices.DeleteFunc(slices.Clone(live.OwnerReferences), func(owner metav1.OwnerReference) bool { return owner.UID == a.Operator.UID })
+	others := ownersExcept(live, a.Operator.UID)
 	if ownership.HolderOf(live).Operator == a.Operator.Name && len(a.Owner().OtherReferences(live)) == 0 {
 		others = others[:0]
 	}
-	if len(others) < len(live.OwnerReferences) {
-		_, err = a.AsManager.Patch(ctx, ref, kube.MetadataPatch{ResourceVersion: live.ResourceVersion, OwnerReferences: &others}.Encode())
-	}
-	return kube.CauseOf(err, v1.ReasonDeletionBlocked, "remove the owner references of", ref)
+	return kube.CauseOf(setOwners(ctx, a.AsManager, ref, live, others), v1.ReasonDeletionBlocked, "remove the owner references of", ref)
 }
 
 // SearchesAllBeforeRemoval reports whether OrphanOwnedData lists every kind. A release without kinds, under Delete, does not pay for that.

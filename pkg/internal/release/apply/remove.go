@@ -95,6 +95,11 @@ func (r *Review) execute(ctx context.Context, verdict retention.Verdict) (termin
 // Keep removes the manager's owner references from an object that is not deleted.
 // A hook's object retains them until the Operator is deleted.
 func (r *Review) Keep(ctx context.Context, o *retention.Object) error {
+	if o.Released && o.Stop != "" {
+		if err := r.applier.UndoStop(ctx, o.Ref); err != nil {
+			return err
+		}
+	}
 	if !o.Released || !o.Referenced || r.Decision.Action == retention.Replace {
 		return nil
 	}
@@ -125,24 +130,6 @@ func (r *Review) orphanDependents(ctx context.Context, verdict retention.Verdict
 		}
 	}
 	return cmp.Or(r.stopDeployment(ctx, verdict), error(waiting))
-}
-
-// stopDeployment takes the next step towards a Deployment without pods. An operator that has made its Deployment an owner will do so
-// again for as long as it runs.
-func (r *Review) stopDeployment(ctx context.Context, verdict retention.Verdict) error {
-	next := retention.Stopping
-	switch {
-	case verdict.GroupKind() != manifest.Deployment || verdict.Stop == retention.Stopped:
-		return nil
-	case verdict.Stop != retention.Stopping:
-	case slices.ContainsFunc(verdict.OrphanedFrom, func(o *retention.Object) bool { return o.GroupKind() == manifest.Pod }):
-		return cause.Poll("the pods of %s to go, since they may make it the owner of data again.", verdict.Ref)
-	default:
-		next = retention.Stopped
-	}
-	patch := fmt.Appendf(nil, `{"metadata":{"uid":%q,"annotations":{%q:%q}},"spec":{"replicas":0}}`, verdict.UID, ownership.StopAnnotation, next)
-	_, err := r.applier.AsServiceAccount.Patch(ctx, verdict.Ref, patch)
-	return kube.CauseOf(err, r.request.Reason, "scale down", verdict.Ref)
 }
 
 // waitForDeletion returns the waiting cause for an object that is terminating.

@@ -25,7 +25,8 @@ type Announce func(chart v1.ChartInfo, crds []string) error
 
 // Begin renders and checks the revision that follows the previous record, writes its CRDs, and creates its pending record.
 // If a check fails, nothing is written, except that an install which lacks an API still creates its missing CRDs.
-func (r *Release) Begin(ctx context.Context, previous record.Head, inputs Inputs, announce Announce) (err error) {
+// confirmInputs returns kube.ErrStale if the inputs have changed since they were read.
+func (r *Release) Begin(ctx context.Context, previous record.Head, inputs Inputs, confirmInputs func() error, announce Announce) (err error) {
 	defer func() {
 		if err != nil {
 			r.dropAttempt()
@@ -62,7 +63,7 @@ func (r *Release) Begin(ctx context.Context, previous record.Head, inputs Inputs
 	if err != nil {
 		return err
 	}
-	if err := r.awaitSuppliers(ctx, d); err != nil {
+	if err := r.awaitSuppliers(ctx, d, confirmInputs); err != nil {
 		return err
 	}
 	r.warn(d.Warnings)

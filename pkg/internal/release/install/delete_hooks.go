@@ -36,6 +36,12 @@ func (r *Release) RunDeleteHooks(ctx context.Context, phase checkpoint.Phase, in
 	return false, cause.New(v1.ReasonHookFailed, "%v. To finish the deletion without hooks, set disableHooks: true.", c)
 }
 
+// PassedPreDeleteHooks reports whether the record says that this deletion's pre-delete hooks have succeeded.
+func (r *Release) PassedPreDeleteHooks() bool {
+	head := r.Applier.History().Latest()
+	return r.deleting(head) && head.Progress.Phase != checkpoint.PhasePreHooks
+}
+
 // BetweenPostDeleteHooks reports whether some of the post-delete hooks have finished, and others have not.
 func (r *Release) BetweenPostDeleteHooks() bool {
 	head := r.Applier.History().Latest()

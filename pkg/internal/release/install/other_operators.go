@@ -15,10 +15,10 @@ import (
 // WithoutOtherOperator returns the instances that no other Operator goes on looking after. An operator whose chart lets it write
 // a kind only in some namespaces looks after only those.
 func (r *Release) WithoutOtherOperator(ctx context.Context, instances []*retention.Object) []*retention.Object {
-	reaches := map[string][][]string{}
+	reaches, contents := map[string][][]string{}, map[string]*revisions.Content{}
 	return slices.DeleteFunc(slices.Clone(instances), func(instance *retention.Object) bool {
 		if _, known := reaches[instance.CRD]; !known {
-			reaches[instance.CRD] = r.reachesOfOthers(ctx, instance.CRD)
+			reaches[instance.CRD] = r.reachesOfOthers(ctx, instance.CRD, contents)
 		}
 		return slices.ContainsFunc(reaches[instance.CRD], func(namespaces []string) bool {
 			return namespaces == nil || instance.Namespace == "" || slices.Contains(namespaces, instance.Namespace)
@@ -27,12 +27,16 @@ func (r *Release) WithoutOtherOperator(ctx context.Context, instances []*retenti
 }
 
 // reachesOfOthers returns, for each other Operator of a kind that is deployed and stays, the namespaces to which it is confined, or nil for all.
-func (r *Release) reachesOfOthers(ctx context.Context, crd string) (reaches [][]string) {
+// contents caches their revisions by name.
+func (r *Release) reachesOfOthers(ctx context.Context, crd string, contents map[string]*revisions.Content) (reaches [][]string) {
 	for _, other := range r.Applier.Operators.Operating(crd) {
 		if other.Name == r.Applier.Operator.Name || other.DeletionTimestamp != nil || other.Status.Revision == 0 {
 			continue
 		}
-		if content := r.deployedContentOf(ctx, other); content == nil {
+		if _, loaded := contents[other.Name]; !loaded {
+			contents[other.Name] = r.deployedContentOf(ctx, other)
+		}
+		if content := contents[other.Name]; content == nil {
 			reaches = append(reaches, nil)
 		} else if content.RunsOperatorOf(crd) {
 			reaches = append(reaches, manifest.WritesOnlyIn(content.Objects, schema.ParseGroupResource(crd)))

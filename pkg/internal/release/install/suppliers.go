@@ -158,12 +158,12 @@ func (r *Release) supplies(ref manifest.Ref) bool {
 
 // awaitSuppliers delays an upgrade that drops custom resources or removes a keep annotation, while a supplier is still applying its
 // chart or deleting the Operator's inputs.
-func (r *Release) awaitSuppliers(ctx context.Context, d *Draft) error {
+func (r *Release) awaitSuppliers(ctx context.Context, d *Draft, confirmInputs func() error) error {
 	if len(r.customResources(dropped(d.Content))) == 0 && !d.removesKeep {
 		return nil
 	}
 	suppliers, err := r.suppliers(ctx)
-	if len(suppliers) == 0 {
+	if err != nil {
 		return err
 	}
 	for _, s := range suppliers {
@@ -174,7 +174,10 @@ func (r *Release) awaitSuppliers(ctx context.Context, d *Draft) error {
 			return cmp.Or[error](err, cause.Poll("the deletion of Operator %s, which may remove more of this Operator's values.", s.operator.Name))
 		}
 	}
-	// The watch of Operators may be behind the records that have just been read.
+	// A supplier may have finished since the draft was rendered from a part of its work.
+	if err := confirmInputs(); err != nil {
+		return err
+	}
 	live, err := r.Applier.Operators.Live(ctx, r.Applier.Operator.Name)
 	if err == nil && (live == nil || live.Generation != r.Applier.Operator.Generation) {
 		return kube.ErrStale

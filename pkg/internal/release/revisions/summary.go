@@ -30,6 +30,8 @@ type Summary struct {
 	HasDeleteHooks, HasPreDeleteHooks bool
 	// OperatedKinds has the same meaning as status.operatedKinds.
 	OperatedKinds []string
+	// KeptCRDs has the same meaning as status.keptCRDs.
+	KeptCRDs []string
 	// WithoutReplicas are the workloads that the chart itself scales to 0.
 	WithoutReplicas sets.Set[manifest.Ref]
 	// Values are JSON, and may hold secrets.
@@ -76,6 +78,10 @@ func (s *Store) Summarize(head record.Head, content *Content) *Summary {
 			summary.WithoutReplicas.Insert(manifest.RefOf(object))
 		}
 	}
+	for _, item := range keptCRDs(summary.Inventory.Union(summary.Note.Leftovers), summary.Note.SkippedCRDs) {
+		summary.KeptCRDs = append(summary.KeptCRDs, item.Name)
+	}
+	summary.KeptCRDs = slices.Compact(slices.Sorted(slices.Values(summary.KeptCRDs)))
 	s.applier.RecognizeWritten(summary.Note)
 	history := s.applier.AnyHistory()
 	good, _ := history.LastGood()
@@ -154,28 +160,19 @@ func (s *Store) KeptCRDs(ctx context.Context) (manifest.Inventory, error) {
 	}
 	_, summary, err := s.Latest(ctx)
 	if summary != nil {
-		for _, use := range summary.Note.SkippedCRDs {
-			items = append(items, use.Item())
-		}
-	} else {
-		for _, name := range s.applier.Operator.Status.KeptCRDs {
-			items = items.Union(manifest.Inventory{{Ref: crd.Ref(name), Keep: true}})
-		}
+		return keptCRDs(items, summary.Note.SkippedCRDs), err
 	}
-	return items.Where(func(item manifest.Item) bool { return item.Keep && crd.IsItem(item) }), err
+	for _, name := range s.applier.Operator.Status.KeptCRDs {
+		items = items.Union(manifest.Inventory{{Ref: crd.Ref(name), Keep: true}})
+	}
+	return keptCRDs(items, nil), err
 }
 
-// KeptCRDs returns status.keptCRDs.
-func (s *Summary) KeptCRDs() (names []string) {
-	items := s.Inventory.Union(s.Note.Leftovers)
-	for _, use := range s.Note.SkippedCRDs {
-		items = items.Union(manifest.Inventory{use.Item()})
+func keptCRDs(items manifest.Inventory, skipped []crd.Use) manifest.Inventory {
+	for _, use := range skipped {
+		items = append(slices.Clip(items), use.Item())
 	}
-	for _, item := range items.Where(func(item manifest.Item) bool { return item.Keep && crd.IsItem(item) }) {
-		names = append(names, item.Name)
-	}
-	slices.Sort(names)
-	return names
+	return items.Where(func(item manifest.Item) bool { return item.Keep && crd.IsItem(item) })
 }
 
 // FindByLabel finds the Operator's objects by label and owner reference, for when its records are lost or already deleted. Objects that

@@ -195,7 +195,7 @@ func (u *Uninstall) markSpared(ctx context.Context, name string) error {
 	}
 	uids := sets.New[string]()
 	for _, other := range others {
-		if other.Name != u.applier.Operator.Name && (other.DeletionTimestamp != nil || u.deletedWithParent(other)) {
+		if u.isAlsoLeaving(other) {
 			uids.Insert(string(other.UID))
 		}
 	}

@@ -15,11 +15,11 @@ import (
 // RunPreDeleteHooks runs the chart's pre-delete hooks, which can block the deletion by failing.
 func (u *Uninstall) RunPreDeleteHooks(ctx context.Context) error {
 	finished, err := u.release.RunDeleteHooks(ctx, checkpoint.PhasePreHooks, u.inventory)
-	if err == nil && !finished {
-		err = u.blockIfHooksWereSkipped(ctx)
+	if err != nil {
+		return err
 	}
-	u.preDeleteHooksPassed = u.preDeleteHooksPassed || err == nil
-	return err
+	u.preDeleteHooksPassed = u.preDeleteHooksPassed || finished || u.release.PassedPreDeleteHooks()
+	return u.blockIfHooksWereSkipped(ctx)
 }
 
 // blockIfHooksWereSkipped blocks a deletion whose pre-delete hooks cannot run since the release namespace or the records were deleted,

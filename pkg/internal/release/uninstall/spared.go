@@ -45,7 +45,10 @@ func (u *Uninstall) mayGoWithAnotherOperator(o *retention.Object) bool {
 	if holder, found := u.applier.Operators.Get(o.Holder); found {
 		others = append(others, holder)
 	}
-	return slices.ContainsFunc(others, func(other *v1.Operator) bool {
-		return other.Name != u.applier.Operator.Name && (other.DeletionTimestamp != nil || u.deletedWithParent(other))
-	})
+	return slices.ContainsFunc(others, u.isAlsoLeaving)
+}
+
+// isAlsoLeaving reports whether another Operator is being deleted, or will be by the one that renders it.
+func (u *Uninstall) isAlsoLeaving(other *v1.Operator) bool {
+	return other.Name != u.applier.Operator.Name && (other.DeletionTimestamp != nil || u.deletedWithParent(other))
 }

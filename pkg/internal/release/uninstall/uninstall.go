@@ -112,6 +112,9 @@ func (u *Uninstall) ForgetDeleted() { u.deleted.Clear() }
 func (u *Uninstall) Orphan(ctx context.Context, handOver bool) error {
 	return steps.InOrder(
 		func() error { return u.release.UndoDeletion(ctx) },
+		func() error {
+			return steps.Each(u.inventory, func(item manifest.Item) error { return u.applier.UndoStop(ctx, item.Ref) })
+		},
 		func() error { return u.removeOwnerReferences(ctx, u.inventory.Without(u.order.CRDs)) },
 		func() error {
 			if !handOver {
