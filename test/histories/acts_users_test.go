@@ -204,6 +204,9 @@ func (d remove) play(r *run) error {
 		do: func() error {
 			for _, o := range now.operators() {
 				if d.object == namespaceRef(o.namespace) {
+					if o.spec.Suspend && slices.ContainsFunc(r.memory.certain(o), part.refusesDeletion) {
+						r.memory.refused.Insert(o.GetUID())
+					}
 					r.memory.tampered.Insert(o.release)
 				}
 			}

@@ -200,7 +200,7 @@ func (m *memory) kinds(o operator) (crds []ref) {
 
 func (r *ruling) isShared(crd ref) bool {
 	return slices.ContainsFunc(r.before.operators(), func(o operator) bool {
-		waits := o.reason() == v1.ReasonAwaitingApproval && !r.ended(o.object) && r.wanted(o).has(crd)
+		waits := (o.reason() == v1.ReasonAwaitingApproval || o.spec.ServiceAccountName != "") && !r.ended(o.object) && r.wanted(o).has(crd)
 		return waits || (slices.Contains(r.kinds(o), crd) && (!r.destroys(asOperator(r.latest.byUID(o.GetUID()))) || r.hasKeptInstance(o)))
 	})
 }

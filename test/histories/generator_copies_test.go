@@ -64,15 +64,19 @@ func (g *generator) keptList(s *sketch) (history, bool) {
 	}, true
 }
 
-// copyOutlivesRelease has a user's kept copy outlive its Operator, and then another Operator delete the old release namespace.
+// copyOutlivesRelease has a user's copy of an instance or a kept one outlive its Operator, and then another Operator delete the old release namespace.
 func (g *generator) copyOutlivesRelease(s *sketch) (history, bool) {
 	loner, landlord := g.loner(s), g.loner(s)
 	loner.namespace = g.name("$ID-home")
 	original := configMap(loner.namespace, g.name("settings"))
+	copied := configMap(g.name("$ID-copies"), original.name).kept()
+	if kind, served := g.servedKind(); served && g.percent(50) {
+		original, copied = instance(kind, loner.namespace, g.name("own")), instance(kind, copied.namespace, g.name("copy"))
+	}
 	return history{
 		apply{edit: edit{operator: landlord.identity, add: []part{{ref: namespaceRef(loner.namespace)}}}},
 		apply{edit: edit{operator: loner.identity, settings: []setting{deletionPolicy("KeepResources")}, add: []part{original}}},
-		createMarked{configMap(g.name("$ID-copies"), original.name).kept(), loner.identity},
+		createMarked{copied, loner.identity},
 		g.deleting(pick(g, []metav1.DeletionPropagation{metav1.DeletePropagationBackground, metav1.DeletePropagationForeground}), loner),
 		g.deleting(metav1.DeletePropagationBackground, landlord),
 	}, true

@@ -74,7 +74,7 @@ var sceneMakers = []maker[history]{
 	{2, (*generator).repeatedObject},
 	{1, (*generator).oldVolume},
 	{1, (*generator).markedCopy},
-	{1, (*generator).copyOutlivesRelease},
+	{2, (*generator).copyOutlivesRelease},
 	{1, (*generator).keptList},
 
 	{1, (*generator).lateReader},
@@ -89,6 +89,11 @@ var sceneMakers = []maker[history]{
 	{1, (*generator).jointlyOwned},
 	{2, (*generator).droppedAtLaterStep},
 	{2, (*generator).heldByConflict},
+
+	{1, (*generator).refusalNeverRuns},
+	{1, (*generator).keepOutlastsRecords},
+	{1, (*generator).failingSharer},
+	{1, (*generator).prunedReason},
 
 	{7, (*generator).wentBack},
 	{7, (*generator).halted},

@@ -39,7 +39,7 @@ type memory struct {
 	stamped sets.Set[types.UID]
 	// orphaned holds the Operators that were deleted in a way that asks for nothing to be destroyed.
 	orphaned sets.Set[types.UID]
-	// refused holds the Operators whose deletion a pre-delete hook has refused.
+	// refused holds the Operators whose deletion a pre-delete hook has refused, or would have, had its namespace not been deleted.
 	refused sets.Set[types.UID]
 
 	// chartOfRecord gives the chart version of each Helm record that has run, and corrupt holds those that cannot be read.
@@ -140,6 +140,7 @@ func (m *memory) learnOutcome(c *course) {
 		m.learnUpgrades(c, o)
 		if o.isReady() {
 			m.tampered.Delete(o.release)
+			m.refused.Delete(o.GetUID())
 		}
 		if o.ending() && o.reason() == v1.ReasonHookFailed && slices.ContainsFunc(m.certain(o), part.refusesDeletion) {
 			m.refused.Insert(o.GetUID())

@@ -1,0 +1,69 @@
+package histories
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// In these scenes what tells that something must stay has gone, or is not there yet, when the deletion comes.
+
+// deletedAfterNamespace deletes the release namespace, and with it the Helm records, and then the Operator, before that can install again.
+func (g *generator) deletedAfterNamespace(s *sketch) history {
+	return history{
+		configure{s.identity, setting{"suspend", "true"}}, remove{namespaceRef(s.namespace)},
+		g.deleting(metav1.DeletePropagationBackground, s), configure{s.identity, setting{"suspend", "false"}},
+	}
+}
+
+// refusalNeverRuns deletes the release namespace before a hook can refuse the deletion, while an instance is elsewhere.
+func (g *generator) refusalNeverRuns(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	loner := g.loner(s)
+	loner.namespace = g.name("$ID-home")
+	parts := []part{instance(kind, s.namespace, g.name("own")), hookPod(loner.namespace, g.name("refuse"), "pre-delete", true)}
+	return append(history{apply{edit: edit{operator: loner.identity, add: parts}}}, g.deletedAfterNamespace(loner)...), true
+}
+
+// keepOutlastsRecords has a chart keep a CRD that another has written, and then loses the records that say so.
+func (g *generator) keepOutlastsRecords(s *sketch) (history, bool) {
+	definition := crd(pick(g, customKinds))
+	if slices.ContainsFunc(g.objects, func(p part) bool { return p.ref == definition.ref }) {
+		return nil, false
+	}
+	g.exist(definition)
+	writer, keeper := g.loner(s), g.loner(s)
+	keeper.namespace = g.name("$ID-home")
+	return append(history{
+		apply{edit: edit{operator: writer.identity, add: []part{definition}}}, apply{edit: edit{operator: keeper.identity, add: []part{definition.kept()}}},
+		create{g.usersInstance(definition, s.namespace)}, g.deleting(metav1.DeletePropagationBackground, writer),
+	}, g.deletedAfterNamespace(keeper)...), true
+}
+
+// failingSharer has an Operator that shares a CRD fail before its first write.
+func (g *generator) failingSharer(s *sketch) (history, bool) {
+	definition := g.crdIn(s)
+	first, failing := g.underDelete(s, definition), g.loner(s)
+	account := part{ref: named("ServiceAccount", failing.namespace, g.name("powerless"))}
+	e := edit{operator: failing.identity, settings: []setting{deletionPolicy("Protect"), {"serviceAccountName", account.name}}, add: []part{definition}}
+	return history{first, create{account}, apply{edit: e}, create{g.usersInstance(definition, s.namespace)}, g.deleting(metav1.DeletePropagationBackground, s)}, true
+}
+
+// prunedReason prunes the chart whose ConfigMap is all that a dropped instance owns, and so all that would have saved it.
+func (g *generator) prunedReason(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	pruned, upgraded := g.loner(s), g.loner(s)
+	owned, dropped := configMap(s.namespace, g.name("settings")), instance(kind, s.namespace, g.name("own"))
+	return history{
+		apply{edit: edit{operator: pruned.identity, add: []part{owned}}},
+		apply{edit: edit{operator: upgraded.identity, settings: []setting{deletionPolicy("Protect")}, add: []part{dropped}}},
+		own{dropped.ref, owned.ref},
+		prune{edit: edit{operator: upgraded.identity, drop: []ref{dropped.ref}}, pruned: []ref{pruned.ref()}, late: true},
+	}, true
+}
