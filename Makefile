@@ -46,12 +46,15 @@ dist: ## Write the programs, the chart and their checksums into dist/
 image: ## Build the manager's image, with Docker or else buildah
 	@$(DIST) -image '$(IMAGE)' -program '$(PROGRAM)' -builder '$(BUILDER)' -archive '$(ARCHIVE)' -push=$(PUSH) image
 
+FLEET_WALKTHROUGH := TestFleetWalkthrough
+
 # GOGC: the linker and the tests spend memory to save time. -p: a package waits often, so one more than there are cores runs at once.
 test: ## Run the tests, against a real local control plane
-	GOGC=400 $(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) -timeout 20m $(TEST_FLAGS) $$(go list ./... | grep -v '/test/fleet$$')
+	GOGC=400 $(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) -timeout 20m -skip '^$(FLEET_WALKTHROUGH)$$' $(TEST_FLAGS) $$(go list ./... | grep -v '/test/fleet$$')
 
 test-fleet: ## Run the tests of roll-outs, against a hub and its members
 	GOGC=400 $(GO_TEST) -timeout 20m $(TEST_FLAGS) ./test/fleet
+	GOGC=400 $(GO_TEST) -timeout 20m -run '^$(FLEET_WALKTHROUGH)$$' $(TEST_FLAGS) ./test/tutorial
 
 # The programs that tests run report their races here, where a test that kills one or drops its output cannot lose them.
 RACE_REPORTS := $(CURDIR)/bin/race/reports
