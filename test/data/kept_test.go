@@ -159,3 +159,12 @@ func TestCopyOfAChartsInstanceIsUntiedFromTheReleaseNamespace(t *testing.T) {
 		})
 	}
 }
+
+func TestPreviewWarnsThatAKeptOperatorStillDestroysData(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(h.Claim("data")))
+	const warning = "The keep annotation on the Operator does not protect this data"
+	assert.NotContains(t, c.Plugin(0, "delete $ID --dry-run"), warning)
+	c.Patch(operator.Ref(), keepByHand)
+	assert.Contains(t, c.Plugin(0, "delete $ID --dry-run"), warning)
+}

@@ -201,6 +201,9 @@ func (c *comparison) reportDryRuns(ctx context.Context, d *install.Draft, refusa
 			skipped = append(skipped, manifest.RefOf(result.object))
 			continue
 		}
+		if c.recreates(result) {
+			c.recreated = append(c.recreated, manifest.RefOf(result.object))
+		}
 		finding := c.describeRejection(result, changes.changedRejecter(ctx, result))
 		if finding.Reason == "" {
 			c.plan.Warnings = append(c.plan.Warnings, finding.Message(c.secrets))

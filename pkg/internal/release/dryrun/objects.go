@@ -128,8 +128,14 @@ func (c *comparison) compareObject(ctx context.Context, object, secondRender, re
 	return change, err
 }
 
+// recreates reports whether spec.recreate replaces the object whose dry run was rejected.
+func (c *comparison) recreates(result dryRunResult) bool {
+	return c.applier.Operator.Spec.Recreate && result.keepReason == "" && len(apply.ImmutableFields(result.rejection)) > 0 &&
+		!c.applier.Cluster.APIs.IsCustom(manifest.RefOf(result.object).GroupKind())
+}
+
 // immutableRefusal returns the cause for a change to an immutable field, or nil for any other rejection.
-// If the object will be recreated, that is noted, and the cause is only a warning whose Reason is "".
+// If the object will be recreated, the cause is only a warning whose Reason is "".
 func (c *comparison) immutableRefusal(result dryRunResult) *cause.Cause {
 	ref := manifest.RefOf(result.object)
 	switch immutable := apply.ImmutableFields(result.rejection); {
@@ -137,8 +143,7 @@ func (c *comparison) immutableRefusal(result dryRunResult) *cause.Cause {
 		return nil
 	case result.keepReason != "":
 		return cause.New(v1.ReasonApplyFailed, "The API server refuses %s, because %s cannot change, and recreate does not replace it: %s. Undo the change.", ref, cause.List(immutable), result.keepReason)
-	case c.applier.Operator.Spec.Recreate:
-		c.recreated = append(c.recreated, ref)
+	case c.recreates(result):
 		return cause.New("", "%s is deleted and made anew, because %s cannot change.", ref, cause.List(immutable))
 	default:
 		return cause.New(v1.ReasonApplyFailed, "The API server refuses %s, because %s cannot change. Undo the change, or see spec.recreate, which replaces nothing that holds data.", ref, cause.List(immutable))

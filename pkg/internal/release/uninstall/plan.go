@@ -11,6 +11,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/readiness"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
@@ -59,6 +60,9 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	if slices.ContainsFunc(destroyed, func(o *retention.Object) bool { return o.KeptOnlyForHelm }) {
 		preview.Warnings = append(preview.Warnings, "Some of this data is deleted despite its helm.sh/resource-policy: keep, which the manager added only to stop Helm. "+
 			"To keep an object, annotate it with "+v1.KeepAnnotation+"=true.")
+	}
+	if len(destroyed) > 0 && ownership.Kept(u.applier.Operator) {
+		preview.Warnings = append(preview.Warnings, "The keep annotation on the Operator does not protect this data once somebody deletes the Operator itself. Set deletionPolicy: Protect for that.")
 	}
 	u.listRemovals(preview)
 	u.listWaits(preview)
