@@ -50,3 +50,15 @@ func TestSkippingACRDMakesNoOperator(t *testing.T) {
 	_, left = previewDeletion(c, operator)
 	assert.Equal(t, []string{"Db $ID/users"}, left, "a deletion")
 }
+
+func TestRolesWithoutAWorkloadAreNoOperator(t *testing.T) {
+	c := env.Parallel(t)
+	roles := h.Templates(db.CRD(""), operatesDbs)
+	operator := c.Install(roles.With(h.Deployment("operator", h.Healthy)), "deletionPolicy: KeepResources")
+	c.Create("$ID-roles", c.Serve(roles), "namespace: $ID-roles").AwaitReady()
+	c.Apply(db.Instance("users", "", inID))
+	_, left := previewUpgrade(c, roles)
+	assert.Equal(t, []string{"Db $ID/users"}, left, "an upgrade")
+	_, left = previewDeletion(c, operator)
+	assert.Equal(t, []string{"Db $ID/users"}, left, "a deletion")
+}

@@ -59,7 +59,8 @@ func (g *generator) rollbackHookOwner(s *sketch) (history, bool) {
 // ownedByHookAndDropped has a user's instance owned by a hook and by an object that an upgrade drops.
 func (g *generator) ownedByHookAndDropped(s *sketch) (history, bool) {
 	kind, served := g.servedKind()
-	if !served {
+	// The garbage collector passes over a cluster-scoped object with a namespaced owner.
+	if !served || kind == kindPool {
 		return nil, false
 	}
 	loner := g.loner(s)

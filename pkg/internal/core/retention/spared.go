@@ -11,7 +11,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 )
 
-// sparedForAnnotation is on a Namespace or a volume that a deletion must leave. Its value is the Operator's UID and the data for which it stays.
+// sparedForAnnotation is on a Namespace or a volume that a deletion must leave. Its value is the Operator's UID and the object for which it stays.
 const sparedForAnnotation = v1.Group + "/spared-for"
 
 // SparedAnnotations make the deletion of the Operator leave an object, even once the data has gone.
@@ -33,14 +33,14 @@ func whySpared(o *Object) string {
 	return "it was needed for " + o.SparedFor + " when the deletion began"
 }
 
-// LastingDataIn returns the data and the kept objects that stay in a Namespace or on a volume, except for those that are leaving
-// with another Operator, themselves or through an owner.
-func (d *Decision) LastingDataIn(o *Object, leaving func(*Object) bool) []*Object {
+// LastingContents returns the objects for which a Namespace or a volume stays, except for those that are leaving with another
+// Operator, themselves or through an owner.
+func (d *Decision) LastingContents(o *Object, leaving func(*Object) bool) []*Object {
 	held := d.contents[o.Ref]
 	if claim := d.byRef[o.BoundClaim]; claim != nil {
 		held = []*Object{claim}
 	}
 	return filter(held, func(data *Object) bool {
-		return (data.IsData() || d.keptBy(data) != nil) && d.outlives(data) && !slices.ContainsFunc(append(walk(data, d.owners), data), leaving)
+		return (data.IsData() || d.keptBy(data) != nil || d.ofAnotherRelease(data)) && d.outlives(data) && !slices.ContainsFunc(append(walk(data, d.owners), data), leaving)
 	})
 }

@@ -77,5 +77,6 @@ func (c *comparison) listLeftWithoutOperator(ctx context.Context) error {
 func (c *comparison) stopsOperating(kind string) bool {
 	resource := schema.ParseGroupResource(kind)
 	losesRights := manifest.MayWrite(c.previous.Objects, resource) && !manifest.MayWrite(c.next.Objects, resource)
-	return !slices.Contains(c.next.Kinds(), kind) || (c.previous.RunsOperatorOf(kind) && (losesRights || !c.next.RunsOperatorOf(kind)))
+	losesWorkloads := c.previous.HasWorkload() && !c.next.HasWorkload()
+	return !slices.Contains(c.next.Kinds(), kind) || (c.previous.RunsOperatorOf(kind) && (losesRights || losesWorkloads || !c.next.RunsOperatorOf(kind)))
 }

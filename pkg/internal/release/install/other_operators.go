@@ -16,9 +16,15 @@ import (
 // a kind only in some namespaces looks after only those.
 func (r *Release) WithoutOtherOperator(ctx context.Context, instances []*retention.Object) []*retention.Object {
 	reaches, contents := map[string][][]string{}, map[string]*revisions.Content{}
+	contentOf := func(operator *v1.Operator) *revisions.Content {
+		if _, loaded := contents[operator.Name]; !loaded {
+			contents[operator.Name] = r.deployedContentOf(ctx, operator)
+		}
+		return contents[operator.Name]
+	}
 	return slices.DeleteFunc(slices.Clone(instances), func(instance *retention.Object) bool {
 		if _, known := reaches[instance.CRD]; !known {
-			reaches[instance.CRD] = r.reachesOfOthers(ctx, instance.CRD, contents)
+			reaches[instance.CRD] = r.reachesOfOthers(instance.CRD, contentOf)
 		}
 		return slices.ContainsFunc(reaches[instance.CRD], func(namespaces []string) bool {
 			return namespaces == nil || instance.Namespace == "" || slices.Contains(namespaces, instance.Namespace)
@@ -27,18 +33,20 @@ func (r *Release) WithoutOtherOperator(ctx context.Context, instances []*retenti
 }
 
 // reachesOfOthers returns, for each other Operator of a kind that is deployed and stays, the namespaces to which it is confined, or nil for all.
-// contents caches their revisions by name.
-func (r *Release) reachesOfOthers(ctx context.Context, crd string, contents map[string]*revisions.Content) (reaches [][]string) {
+// A chart with only the roles does not stand in for one that runs pods.
+func (r *Release) reachesOfOthers(crd string, contentOf func(*v1.Operator) *revisions.Content) (reaches [][]string) {
+	ownHasWorkload := func() bool {
+		own := contentOf(r.Applier.Operator)
+		return own != nil && own.HasWorkload()
+	}
 	for _, other := range r.Applier.Operators.Operating(crd) {
 		if other.Name == r.Applier.Operator.Name || other.DeletionTimestamp != nil || other.Status.Revision == 0 {
 			continue
 		}
-		if _, loaded := contents[other.Name]; !loaded {
-			contents[other.Name] = r.deployedContentOf(ctx, other)
-		}
-		if content := contents[other.Name]; content == nil {
+		content := contentOf(other)
+		if content == nil {
 			reaches = append(reaches, nil)
-		} else if content.RunsOperatorOf(crd) {
+		} else if content.RunsOperatorOf(crd) && (content.HasWorkload() || !ownHasWorkload()) {
 			reaches = append(reaches, manifest.WritesOnlyIn(content.Objects, schema.ParseGroupResource(crd)))
 		}
 	}

@@ -58,33 +58,11 @@ func (s *Session) Deletions(ctx context.Context, operators ...*v1.Operator) ([]*
 	for i, operator := range operators {
 		deletions[i] = set.combined(operator.Name)
 	}
-	return deletions, set.includeWaits(ctx, deletions)
-}
-
-// includeWaits adds the data that is destroyed once the dependent Operators have been deleted too.
-// A deletion waits for them, and by then they may no longer protect anything.
-func (d *deletionSet) includeWaits(ctx context.Context, deletions []*plan.Deletion) error {
-	later := &deletionSet{session: d.session, triggeredBy: map[string]string{}, members: slices.Clone(d.members), previews: map[string]*plan.Deletion{}}
-	for i := 0; i < len(later.members); i++ { //nolint:intrange // The loop adds members.
-		for _, dependent := range d.session.Operators.Dependents(later.members[i]) {
-			later.addTriggered(dependent.Name, later.members[i])
-		}
+	if err := set.includeWaits(ctx, deletions); err != nil {
+		return nil, err
 	}
-	if len(later.members) == len(d.members) {
-		return nil
-	}
-	if err := later.previewUntilStable(ctx); err != nil {
-		return err
-	}
-	for _, deletion := range deletions {
-		for _, name := range d.members {
-			if d.rootOf(name) == deletion.Operator {
-				merge(&deletion.Impact, plan.Impact{DataDestroyed: later.previews[name].DataDestroyed}, "once the Operators that depend on it have been deleted")
-			}
-		}
-		deletion.Stay = deletion.Stay.Without(deletion.DataDestroyed)
-	}
-	return nil
+	set.includeNeighbours(ctx, deletions)
+	return deletions, nil
 }
 
 // requested returns the members whose deletion no other one triggers.
@@ -123,7 +101,7 @@ func (d *deletionSet) add(operator *v1.Operator) {
 		related = append(related, store.OfKind(name)...)
 	}
 	for _, other := range related {
-		if other.DeletionTimestamp != nil {
+		if d.session.isLeaving(other) {
 			d.addTriggered(other.Name, operator.Name)
 		}
 	}

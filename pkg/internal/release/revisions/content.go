@@ -164,10 +164,14 @@ func (c *Content) Kinds() []string {
 	return sets.List(sets.New(c.OperatedKinds()...).Insert(crd.Names(c.Revision.Note.CRDs)...))
 }
 
+// HasWorkload reports whether the revision runs any pods, other than in hooks.
+func (c *Content) HasWorkload() bool {
+	return slices.ContainsFunc(c.Inventory(), func(item manifest.Item) bool { return !item.Hook && readiness.IsWorkload(item.GroupKind()) })
+}
+
 // RunsOperatorOf reports whether the revision seems to run an operator for one of its kinds: its roles may write the kind's status
 // by name, or it has a workload that may write the kind. A chart without any roles leaves those to its users.
 func (c *Content) RunsOperatorOf(kind string) bool {
 	resource := schema.ParseGroupResource(kind)
-	hasWorkload := slices.ContainsFunc(c.Inventory(), func(item manifest.Item) bool { return !item.Hook && readiness.IsWorkload(item.GroupKind()) })
-	return slices.Contains(manifest.StatusWritable(c.Objects), resource) || (hasWorkload && (manifest.MayWrite(c.Objects, resource) || !manifest.HasRBAC(c.Objects)))
+	return slices.Contains(manifest.StatusWritable(c.Objects), resource) || (c.HasWorkload() && (manifest.MayWrite(c.Objects, resource) || !manifest.HasRBAC(c.Objects)))
 }

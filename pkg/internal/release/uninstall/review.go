@@ -69,11 +69,8 @@ func (u *Uninstall) Kinds() []string {
 func (u *Uninstall) reviewRequest() apply.ReviewRequest {
 	needed := u.neededCRDs()
 	for _, item := range u.order.Namespaces {
-		for _, other := range u.applier.Operators.Using(item.Ref) {
-			theirs := ownership.Owner{Namespace: other.Spec.Namespace, Release: other.ReleaseName()}.ReleaseRef()
-			if other.Name != u.applier.Operator.Name && other.Status.Revision > 0 && !u.alsoDeleted.Has(theirs) {
-				needed[item.Ref] = "it holds objects of Operator " + other.Name
-			}
+		for _, other := range u.occupantsOf(item.Ref) {
+			needed[item.Ref] = "it holds objects of Operator " + other.Name
 		}
 	}
 	return apply.ReviewRequest{
@@ -83,6 +80,14 @@ func (u *Uninstall) reviewRequest() apply.ReviewRequest {
 		// These policies promise to leave all data, so they never skip the search.
 		SearchAll: u.policy != v1.DeletionDelete,
 	}
+}
+
+// occupantsOf returns the other Operators that have objects in a Namespace.
+func (u *Uninstall) occupantsOf(namespace manifest.Ref) []*v1.Operator {
+	return slices.DeleteFunc(slices.Clone(u.applier.Operators.Using(namespace)), func(other *v1.Operator) bool {
+		theirs := ownership.Owner{Namespace: other.Spec.Namespace, Release: other.ReleaseName()}.ReleaseRef()
+		return other.Name == u.applier.Operator.Name || other.Status.Revision == 0 || u.alsoDeleted.Has(theirs)
+	})
 }
 
 // The values of runReview's shallow. See apply.ReviewRequest.Shallow.

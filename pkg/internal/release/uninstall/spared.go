@@ -11,8 +11,8 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 )
 
-// SpareContainers marks the chart's Namespaces and volumes that stay for data, as a preview has just said. Call it before the
-// hooks and the finalizers run: they may delete that data, and that must not cost whatever else a Namespace holds.
+// SpareContainers marks the chart's Namespaces and volumes that stay for their contents, as a preview has just said. Call it before the
+// hooks and the finalizers run: those contents may go meanwhile, and that must not cost whatever else a Namespace holds.
 func (u *Uninstall) SpareContainers(ctx context.Context) error {
 	containers := slices.Concat(u.order.Namespaces, u.order.Volumes.Where(func(item manifest.Item) bool { return item.GroupKind() == manifest.PersistentVolume }))
 	if u.containersSpared || u.policy != v1.DeletionDelete || len(containers) == 0 {
@@ -27,11 +27,17 @@ func (u *Uninstall) SpareContainers(ctx context.Context) error {
 		if verdict.Stays() == "" || verdict.SparedFor != "" {
 			return nil
 		}
-		data := review.Decision.LastingDataIn(verdict.Object, u.mayGoWithAnotherOperator)
-		if len(data) == 0 {
+		var reasons []manifest.Ref
+		for _, o := range review.Decision.LastingContents(verdict.Object, u.mayGoWithAnotherOperator) {
+			reasons = append(reasons, o.Ref)
+		}
+		for _, other := range slices.DeleteFunc(u.occupantsOf(item.Ref), u.isAlsoLeaving) {
+			reasons = append(reasons, manifest.NewRef(manifest.Operator, "", other.Name))
+		}
+		if len(reasons) == 0 {
 			return nil
 		}
-		patch := kube.MetadataPatch{ResourceVersion: verdict.ResourceVersion, Annotations: retention.SparedAnnotations(u.applier.Operator.UID, data[0].Ref)}
+		patch := kube.MetadataPatch{ResourceVersion: verdict.ResourceVersion, Annotations: retention.SparedAnnotations(u.applier.Operator.UID, reasons[0])}
 		_, err := u.applier.AsManager.Patch(ctx, item.Ref, patch.Encode())
 		return kube.CauseOf(err, v1.ReasonDeletionBlocked, "annotate", item.Ref)
 	})

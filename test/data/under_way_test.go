@@ -1,0 +1,81 @@
+package data
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	h "github.com/operatormanager/operator-manager/test/harness"
+)
+
+// In these tests one deletion is still under way when the next is previewed.
+
+var (
+	slowFarewell = h.Job("farewell", h.Waiting, h.Hook("pre-delete", 0, ""))
+	ownNamespace = h.Object("v1", "Namespace", "name: $ID")
+)
+
+func beginSlowDeletion(c *h.Case, operator *h.Operator) {
+	c.Delete(operator.Ref())
+	c.AwaitObject("Job $ID/farewell")
+}
+
+func TestPreviewKnowsThatASharerIsAboutToGoWithItsParent(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(db.CRD(""))
+	sharer := c.Create("$ID-sharer", c.Serve(chart), "namespace: $ID-sharer")
+	sharer.AwaitReady()
+	parent := c.Install(renders(c, "$ID-child", chart).With(slowFarewell))
+	c.Operator("$ID-child").AwaitReady()
+	c.Apply(db.Instance("users", "", inID))
+	beginSlowDeletion(c, parent)
+	assertDestroys(c, sharer, db.CRDRef(), "Db $ID/users")
+}
+
+func TestNamespaceStaysForAReleaseThatGoesDuringTheDeletion(t *testing.T) {
+	t.Parallel()
+	for name, moveIn := range map[string]func(*h.Case) (moveOut func()){
+		"an Operator's": func(c *h.Case) func() {
+			guest := c.Create("$ID-guest", c.Serve(h.Templates(settings)))
+			guest.AwaitReady()
+			return func() { guest.Delete() }
+		},
+		"Helm's": func(c *h.Case) func() {
+			c.Helm("install guest -n $ID", c.Serve(h.Templates(settings)))
+			return func() { c.Helm("uninstall guest -n $ID") }
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := env.Parallel(t)
+			operator := c.Install(h.Templates(ownNamespace, slowFarewell), "adopt: true")
+			moveOut := moveIn(c)
+			assertDestroys(c, operator)
+			beginSlowDeletion(c, operator)
+			moveOut()
+			c.SetPods("farewell", h.Healthy)
+			c.AwaitGone(operator.Ref())
+			assert.Nil(t, c.Get("Namespace $ID").GetDeletionTimestamp())
+		})
+	}
+}
+
+func TestPreviewKnowsOfADeletionUnderWayInItsNamespace(t *testing.T) {
+	t.Parallel()
+	t.Run("that is all that keeps the Namespace", func(t *testing.T) {
+		c := env.Parallel(t)
+		landlord := c.Create("$ID-landlord", c.Serve(h.Templates(ownNamespace)), "namespace: $ID-landlord")
+		landlord.AwaitReady()
+		beginSlowDeletion(c, c.Install(h.Templates(slowFarewell)))
+		assertDestroys(c, landlord, "Namespace $ID")
+	})
+	t.Run("that has the other owner of a claim", func(t *testing.T) {
+		c := env.Parallel(t)
+		c.Apply(db.CRD(""))
+		first := c.Install(h.Templates(db.Instance("first", ""), slowFarewell))
+		second := c.Create("$ID-second", c.Serve(h.Templates(db.Instance("second", ""))))
+		second.AwaitReady()
+		c.Apply(h.Claim("data", inID, ownedBy(c, db.Ref("$ID/first"), db.Ref("$ID/second"))))
+		beginSlowDeletion(c, first)
+		assertDestroys(c, second, "Db $ID/second", claim("data"))
+	})
+}
