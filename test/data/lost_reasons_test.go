@@ -183,3 +183,19 @@ func TestStoppedOperatorRunsAgainIfItStaysAfterAll(t *testing.T) {
 		})
 	}
 }
+
+func TestWaivedWindowDestroysOnlyWhatThePendingPlanListed(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	operator := c.Install(h.Templates(db.Instance("own", ""), db.Instance("listed", "")))
+	c.Patch(db.Ref("$ID/own"), keepByHand)
+	window, _ := h.ClosedWindow()
+	pending := operator.Use(h.Templates(), window).Await(v1.StatePending, v1.ReasonAwaitingWindow).Status.PendingPlan
+	require.Len(t, pending.DataDestroyed, 1)
+
+	c.Patch(db.Ref("$ID/own"), "metadata: {annotations: {operatorcontroller.kubeplus/keep: null}}")
+	c.Patch(operator.Ref(), "metadata: {annotations: {"+v1.WaiveWindowAnnotation+": '"+pending.ID+"'}}")
+	operator.AwaitRevision(2)
+	c.Absent(db.Ref("$ID/listed"))
+	assertSafe(c, db.Ref("$ID/own"))
+}

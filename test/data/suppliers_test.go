@@ -222,6 +222,23 @@ func TestGoingBackCostsAReaderInAnotherNamespaceNoInstance(t *testing.T) {
 	c.Present(db.Ref("$ID-reader/optional"))
 }
 
+func TestGoingBackOnABundleCostsAReaderOfItsOperatorNoInstance(t *testing.T) {
+	c := env.Parallel(t)
+	const elsewhere = "namespace: $ID-reader"
+	c.Apply(db.CRD(""))
+	bundle := c.Install(renders(c, "$ID-supplier", h.Templates(settings)))
+	reader := c.Create("$ID-reader", c.Serve(optionalDatabase), elsewhere, "valuesFrom: [{name: values, optional: true, "+elsewhere+"}]")
+	reader.AwaitReady()
+	bundle.Use(renders(c, "$ID-supplier", h.Templates(settings, databaseValues("true", elsewhere)))).AwaitRevision(2)
+	reader.AwaitRevision(2)
+
+	reader.Edit("suspend: true").Until(func(*assert.CollectT, *v1.Operator) {})
+	c.Plugin(0, "rollback $ID --yes")
+	c.Operator("$ID-supplier").AwaitRevision(3)
+	reader.Edit("suspend: false").AwaitRevision(3)
+	c.Present(db.Ref("$ID-reader/optional"))
+}
+
 func TestPlanDoesNotCountOnTheRollbackOfASupplierThatItMends(t *testing.T) {
 	c := env.Parallel(t)
 	c.Apply(db.CRD(""))

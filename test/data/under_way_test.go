@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
@@ -78,4 +79,45 @@ func TestPreviewKnowsOfADeletionUnderWayInItsNamespace(t *testing.T) {
 		beginSlowDeletion(c, first)
 		assertDestroys(c, second, "Db $ID/second", claim("data"))
 	})
+}
+
+func TestInstancesStayWhenTheirReasonGoesDuringTheDeletion(t *testing.T) {
+	t.Parallel()
+	for name, protect := range map[string]func(*h.Case) (end func()){
+		"another Operator drops the kind": func(c *h.Case) func() {
+			sharer := deployed(c, "$ID-sharer", h.Templates(operatesDbs))
+			return func() { sharer.Use(h.Templates()).AwaitRevision(2) }
+		},
+		"the kept instance goes": func(c *h.Case) func() {
+			c.Apply(db.Instance("kept", "", inID, keptByUser))
+			return func() { c.Delete(db.Ref("$ID/kept")) }
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := env.Parallel(t)
+			operator := c.Install(h.Templates(db.CRD(""), slowFarewell))
+			c.Apply(db.Instance("users", "", inID))
+			end := protect(c)
+			assertDestroys(c, operator)
+			beginSlowDeletion(c, operator)
+			end()
+			c.SetPods("farewell", h.Healthy)
+			c.AwaitGone(operator.Ref())
+			assertSafe(c, db.Ref("$ID/users"))
+		})
+	}
+}
+
+func TestNamespaceStaysForTheInstanceThatARenderedOperatorProtects(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(renders(c, "$ID-child", h.Templates(db.CRD("")), "deletionPolicy: Protect").With(teamNamespace))
+	child := c.Operator("$ID-child")
+	child.AwaitReady()
+	c.Apply(db.Instance("users", "", inTeam))
+	assertDestroys(c, operator, "Operator $ID-child")
+	c.Delete(operator.Ref())
+	child.Await(v1.StateDeleting, v1.ReasonDeletionBlocked)
+	c.Delete(db.Ref("$ID-team/users"))
+	c.AwaitGone(operator.Ref())
+	assert.Nil(t, c.Get("Namespace $ID-team").GetDeletionTimestamp())
 }

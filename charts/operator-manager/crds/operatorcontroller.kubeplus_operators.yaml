@@ -1213,7 +1213,8 @@ spec:
                 description: |-
                   DataInPlan remembers which data the latest pending plan listed as destroyed when
                   it was first shown. Approving that plan destroys no other data, even if the
-                  cluster or deletionPolicy has changed since.
+                  cluster or deletionPolicy has changed since. Without approval Manual, it is what
+                  the plan listed last, and binds an upgrade whose window is waived.
                 properties:
                   destroyed:
                     description: |-

@@ -117,7 +117,7 @@ func (p *pass) refreshPendingPlan(ctx context.Context, observed *observation, id
 			return err
 		}
 		p.status.PendingPlan = newPlan.Pending()
-		if shown := p.status.DataInPlan; shown == nil || shown.ID != newPlan.ID {
+		if shown := p.status.DataInPlan; shown == nil || shown.ID != newPlan.ID || p.operator.Spec.Approval != v1.ApprovalManual {
 			if shown != nil && shown.ID == p.operator.Annotations[v1.ApproveAnnotation] {
 				p.status.DataInApprovedPlan = shown
 			}

@@ -89,7 +89,7 @@ func (p *pass) beginDeletion(ctx context.Context, turn dependency.DeletionOrder,
 	if err := cmp.Or(p.awaitGrace(), p.awaitKindsOfOthers()); err != nil {
 		return err
 	}
-	if err := p.uninstall.SpareContainers(ctx); err != nil {
+	if err := p.uninstall.SpareWhatStays(ctx); err != nil {
 		return err
 	}
 	if first := p.filterByProgress(turn.First, func(s deletionProgress) bool { return !s.hooksRun && !s.deferred }); len(first) > 0 {

@@ -136,7 +136,7 @@ func (h Hook) String() string { return h.Event + ": " + h.Ref.String() }
 
 // Changes reports whether anything would be written.
 func (p *Plan) Changes() bool {
-	return p.Action != "" || len(p.Settings)+len(p.Added)+len(p.Changed)+len(p.Removed) > 0
+	return p.Action != "" || len(p.Settings)+len(p.Added)+len(p.Changed)+len(p.Removed)+len(p.DataDestroyed) > 0
 }
 
 // Pending summarizes the plan for status.pendingPlan.

@@ -52,6 +52,9 @@ func Decide(graph *Graph, request Request) *Decision {
 // KeepsInstances reports whether the instances of all the Operator's kinds stay, because of the policy or because a user has kept one.
 func (d *Decision) KeepsInstances() bool { return !d.destroysData() || d.keptInstance != nil }
 
+// KeptInstance returns the instance for which all others stay, or nil.
+func (d *Decision) KeptInstance() *Object { return d.keptInstance }
+
 // deleted returns the objects that the manager deletes itself.
 func (d *Decision) deleted() []*Object {
 	return filter(d.judged, func(o *Object) bool { return d.stays[o] == "" })

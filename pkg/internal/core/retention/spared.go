@@ -11,7 +11,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 )
 
-// sparedForAnnotation is on a Namespace or a volume that a deletion must leave. Its value is the Operator's UID and the object for which it stays.
+// sparedForAnnotation is on data that a deletion must leave. Its value is the Operator's UID and the object for which it stays.
 const sparedForAnnotation = v1.Group + "/spared-for"
 
 // SparedAnnotations make the deletion of the Operator leave an object, even once the data has gone.

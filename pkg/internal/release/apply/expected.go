@@ -18,6 +18,8 @@ import (
 type ExpectedChanges struct {
 	// Removed are the objects that the upgrades delete. KeepRemoved are those that they apply without a keep annotation.
 	Removed, KeepRemoved sets.Set[manifest.Ref]
+	// Untied are the objects that other releases leave behind, without the manager's owner references.
+	Untied sets.Set[manifest.Ref]
 	// Upgrading are the Operators whose upgrade leads to the plan that is being made. RollingBack are those of them that go back.
 	Upgrading, RollingBack sets.Set[string]
 	// Applies reports whether the change applies an Operator, which may thus have been upgraded first.

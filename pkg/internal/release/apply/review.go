@@ -220,6 +220,10 @@ func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object)
 	} else if r.request.Action == retention.Uninstall && (o.IsData() || o.Keep != retention.NotKept) && ownership.HolderOf(live).Operator == r.applier.Operator.Name {
 		o.MarkCopy(live)
 	}
+	if r.applier.Expected.Untied.Has(o.Ref) {
+		o.KeepOnlyOwners(ownership.ForeignReferences(live))
+		o.Operators = nil
+	}
 	o.NeededElsewhere = r.whyNeededElsewhere(o, live)
 	if MayHoldData(kind) && r.applier.Claimant().KnowsOnlyByUID(live) {
 		o.NeededElsewhere = "it may hold data, and somebody has removed the release's labels from it"

@@ -154,6 +154,15 @@ func (r *Release) approvedData(planID string) sets.Set[string] {
 	return nil
 }
 
+// waivedData returns the data that the pending plan listed when a person waived its window, or nil if nobody has.
+func (a *attempt) waivedData() sets.Set[string] {
+	shown := a.Applier.Operator.Status.DataInPlan
+	if shown == nil || shown.ID != a.progress.Audit.PlanID || shown.ID != a.Applier.Operator.Annotations[v1.WaiveWindowAnnotation] {
+		return nil
+	}
+	return sets.New(shown.Destroyed...)
+}
+
 // ReviewDropped reviews the objects that the draft drops, as its attempt will once it is healthy. It writes nothing.
 // recreated are the objects that the attempt is known to replace before that.
 func (r *Release) ReviewDropped(ctx context.Context, d *Draft, recreated ...manifest.Ref) (*apply.Review, error) {
@@ -208,7 +217,9 @@ func (a *attempt) prune(ctx context.Context) error {
 		return err
 	}
 	if a.progress.Action == v1.ActionUpgrade {
-		q.Approved = a.approvedData("")
+		if q.Approved = a.approvedData(""); q.Approved == nil {
+			q.Approved = a.waivedData()
+		}
 	}
 	review, err := a.Applier.Review(ctx, q)
 	var unreviewed []retention.Entry

@@ -50,14 +50,22 @@ func (r *Release) suppliers(ctx context.Context) (found []supplier, err error) {
 			}
 			seen.Insert(name)
 			queue = append(queue, operator)
-			if expected := &r.Applier.Expected; expected.RollingBack.Has(name) {
+			if r.Applier.Expected.RollingBack.Has(name) {
 				found = append(found, supplier{operator, record.Head{Progress: &checkpoint.Progress{Action: v1.ActionRollback}}})
-			} else if !expected.Upgrading.Has(name) && (expected.Applies == nil || !expected.Applies(name)) {
+			} else if !r.expectsUpgradeOf(operator) {
 				found = append(found, supplier{operator, r.Applier.Records.History(operator.Spec.Namespace, operator.ReleaseName()).Latest()})
 			}
 		}
 	}
 	return found, nil
+}
+
+// expectsUpgradeOf reports whether a preview must reckon with a newer revision of a supplier: the change brings one, or this
+// Operator's upgrade waits until the supplier is ready.
+func (r *Release) expectsUpgradeOf(supplier *v1.Operator) bool {
+	expected := &r.Applier.Expected
+	awaited := r.Applier.Preview && supplier.Status.Status != v1.StateReady && slices.Contains(r.Applier.Operator.Spec.DependsOn, supplier.Name)
+	return awaited || expected.Upgrading.Has(supplier.Name) || (expected.Applies != nil && expected.Applies(supplier.Name))
 }
 
 func (r *Release) directSuppliers(ctx context.Context, operator *v1.Operator) ([]string, error) {
@@ -88,7 +96,7 @@ func (r *Release) directSuppliers(ctx context.Context, operator *v1.Operator) ([
 func (r *Release) rolledBackFrom(ctx context.Context, ref manifest.Ref) (names []string, err error) {
 	for _, other := range r.Applier.Operators.All() {
 		history := r.Applier.Records.History(other.Spec.Namespace, other.ReleaseName())
-		if len(history) < 2 || history.Latest().Progress == nil || history.Latest().Progress.Action != v1.ActionRollback {
+		if len(history) < 2 || !r.wentBack(other) {
 			continue
 		}
 		undone, err := r.ForOperator(other).Revisions.Summary(ctx, history[len(history)-2])
@@ -100,6 +108,18 @@ func (r *Release) rolledBackFrom(ctx context.Context, ref manifest.Ref) (names [
 		}
 	}
 	return names, nil
+}
+
+// wentBack reports whether the newest revision of an Operator is a rollback, or that of one which renders it, however indirectly.
+func (r *Release) wentBack(operator *v1.Operator) bool {
+	for seen := sets.New[string](); operator != nil && !seen.Has(operator.Name); {
+		seen.Insert(operator.Name)
+		if progress := r.Applier.Records.History(operator.Spec.Namespace, operator.ReleaseName()).Latest().Progress; progress != nil && progress.Action == v1.ActionRollback {
+			return true
+		}
+		operator, _ = r.Applier.Operators.Get(ownership.HolderOf(operator).Operator)
+	}
+	return false
 }
 
 // whySupplierKeepsInstances returns why an upgrade must leave the custom resources that it drops, or "".

@@ -38,8 +38,10 @@ func (s *Session) admit(ctx context.Context, object *unstructured.Unstructured) 
 		return nil, nil, errors.New("spec.name and spec.namespace are immutable: set deletionPolicy to KeepResources, delete the Operator, and apply it again")
 	}
 	operator.ObjectMeta, operator.Status = *live.ObjectMeta.DeepCopy(), live.Status
-	if request, asked := object.GetAnnotations()[v1.RollbackAnnotation]; asked {
-		metav1.SetMetaDataAnnotation(&operator.ObjectMeta, v1.RollbackAnnotation, request)
+	for _, annotation := range []string{v1.RollbackAnnotation, v1.RetryAnnotation} {
+		if request, asked := object.GetAnnotations()[annotation]; asked {
+			metav1.SetMetaDataAnnotation(&operator.ObjectMeta, annotation, request)
+		}
 	}
 
 	before, beforeErr := runtime.DefaultUnstructuredConverter.ToUnstructured(&live.Spec)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/operators"
@@ -79,7 +80,7 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 		}
 	}
 
-	plans = append(plans, s.freedByFiles(ctx, change.Others)...)
+	plans = s.includeFinalInputs(ctx, append(plans, s.freedByFiles(ctx, change.Others)...), nil)
 
 	toDelete := slices.Concat(change.Deleted, slices.DeleteFunc(s.unblocked(), func(operator *v1.Operator) bool { return listed.Has(operator.Name) }))
 	deletions, err := s.deletionsAfter(ctx, toDelete)
@@ -88,7 +89,14 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 			planned(member.operator.Name, nil, s.includeRemovals(ctx, member.operator, member.result, append(others(s.upgrades, member.result), deletions...), member.options))
 		}
 	}
-	plans = append(plans, deletions...)
+	var deletedInputs []manifest.Ref
+	for i, result := range deletions {
+		planned(result.Operator, nil, s.includeLastUpgrade(ctx, toDelete[i], result))
+		deletedInputs = append(deletedInputs, changedInputs(result)...)
+	}
+	if plans = append(plans, deletions...); len(s.upgrades) > 0 && len(deletedInputs) > 0 {
+		plans = s.includeFinalInputs(ctx, plans, deletedInputs)
+	}
 	dropDestroyedFromLeft(plans)
 	return plans, errors.Join(append(failures, err)...)
 }

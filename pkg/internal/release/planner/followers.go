@@ -72,7 +72,7 @@ func (s *Session) includeFollowers(ctx context.Context, operator *v1.Operator, r
 	})
 	defer s.stage(operator.Name, inputs)()
 
-	followed := sets.New[string]()
+	followed, first := sets.New[string](), len(s.upgrades)
 	for _, object := range renderedOperators(result) {
 		if followed.Insert(object.GetName()); !s.planning.Has(object.GetName()) {
 			theirs, err := s.planRendered(ctx, object)
@@ -80,6 +80,9 @@ func (s *Session) includeFollowers(ctx context.Context, operator *v1.Operator, r
 		}
 	}
 	result.Warnings = append(result.Warnings, s.includeReaders(ctx, &result.Impact, changed, followed)...)
+	s.planWithFinalInputs(ctx, s.upgrades[first:], nil, func(name string, theirs *plan.Plan, err error) {
+		result.Warnings = append(result.Warnings, include(&result.Impact, name, theirs, err)...)
+	})
 	result.Warnings = append(result.Warnings, s.includeFeedback(ctx, &result.Impact, unsettled)...)
 	result.Warnings = append(result.Warnings, s.includeFreed(ctx, &result.Impact, remedyOfUpgrade(result))...)
 	return ctx.Err()

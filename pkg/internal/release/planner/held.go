@@ -25,10 +25,12 @@ type remedy struct {
 	// objects are those that are changed, deleted or let go of.
 	objects sets.Set[manifest.Ref]
 	crds    []crd.Definition
+	// written is what templates then look up.
+	written objectsByRef
 }
 
 func remedyOfUpgrade(result *plan.Plan) remedy {
-	r := remedy{ready: result.Operator, objects: plan.Entries(result.Kept).Refs().Insert(result.Cascade...), crds: result.Rendered.WrittenCRDs}
+	r := remedy{ready: result.Operator, objects: plan.Entries(result.Kept).Refs().Insert(result.Cascade...), crds: result.Rendered.WrittenCRDs, written: afterUpgrade(nil, result)}
 	for _, object := range slices.Concat(result.Changed, result.Removed) {
 		r.objects.Insert(object.Ref)
 	}
@@ -82,12 +84,34 @@ func (s *Session) planFreed(ctx context.Context, r remedy, planned func(name str
 		if s.applied[held.Name] != nil {
 			continue
 		}
-		result, err := s.plan(ctx, held, Options{earlier: additions{crds: r.crds}})
+		result, err := s.planHeld(ctx, held, r)
 		remains := func(refusal plan.Refusal) bool { return !r.mends(refusal.Reason, refusal.Message) }
 		if _, failsToo := errors.AsType[*causeError](err); !failsToo && (err != nil || !slices.ContainsFunc(result.Refusals, remains)) {
 			planned(held.Name, result, err)
 		}
 	}
+}
+
+// planHeld plans a held upgrade, whose templates may look up what the remedy writes, and fail without it.
+func (s *Session) planHeld(ctx context.Context, held *v1.Operator, r remedy) (*plan.Plan, error) {
+	options := Options{earlier: additions{crds: r.crds}}
+	result, err := s.plan(ctx, held, options)
+	if inVariant := s.settings.expected.Written != nil; inVariant || len(r.written) == 0 {
+		return result, err
+	}
+	if err == nil {
+		return result, s.includeLookups(ctx, held, result, options)
+	}
+	if failure, failed := errors.AsType[*causeError](err); !failed || failure.reason != v1.ReasonRenderFailed {
+		return result, err
+	}
+	expected := s.settings.expected
+	expected.Written = r.written
+	fresh, err := s.nested(ctx, expected)
+	if err != nil {
+		return nil, err
+	}
+	return fresh.plan(ctx, held, options)
 }
 
 // includeFreed adds the impact of the held upgrades that a remedy sets going.

@@ -10,16 +10,17 @@ import (
 )
 
 // includeJointEffects adds what an upgrade does only together with the session's others. An object may have an owner in two
-// releases, and a kind two operators, so that neither upgrade alone removes the last.
+// releases, and a kind two operators, so that neither upgrade alone removes the last. Another may also take off a keep annotation.
 func (s *Session) includeJointEffects(ctx context.Context, operator *v1.Operator, result *plan.Plan, options Options) error {
 	expected, operators, shared := s.settings.expected, map[string]*v1.Operator{}, false
-	expected.Removed = expected.Removed.Clone()
+	expected.Removed, expected.KeepRemoved = expected.Removed.Clone(), s.afterUpgrades(expected).KeepRemoved
 	for _, live := range s.Operators.All() {
 		operators[live.Name] = live
 	}
 	for _, other := range slices.DeleteFunc(slices.Clone(s.upgrades), func(other *plan.Plan) bool { return other.Operator == operator.Name }) {
 		expected.Removed.Insert(other.Cascade...)
-		shared = shared || (len(result.Cascade) > 0 && len(other.Cascade) > 0) || s.stopsOperating(other.Operator)
+		mayRemoveKeep := len(other.Changed) > 0 && result.LeavesOnCondition()
+		shared = shared || mayRemoveKeep || (len(result.Cascade) > 0 && len(other.Cascade) > 0) || s.stopsOperating(other.Operator)
 	}
 	if !shared || result.Action != v1.ActionUpgrade {
 		return nil

@@ -3,6 +3,7 @@ package planner
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,6 +30,7 @@ func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, 
 	result.Warnings = append(result.Warnings, "The later steps have been checked only for the data that they destroy, and may yet be refused: "+strings.Join(steps[1:], ", ")+".")
 
 	expected, kept, latest := s.settings.expected, sets.New[manifest.Ref](), map[string]*plan.Plan{}
+	applied := s.applied
 	for i := 1; i < len(steps); i++ {
 		expected = s.afterStep(expected, operator, previous, kept)
 		for _, upgrade := range previous {
@@ -38,7 +40,7 @@ func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, 
 		if i < len(steps)-1 {
 			source.WithVersion(&atStep.Spec, steps[i])
 		}
-		step, planned, err := s.planStep(ctx, atStep, expected, options)
+		step, planned, err := s.planStep(ctx, atStep, applied, expected, options)
 		var exposed plan.Entries
 		if err == nil {
 			exposed, err = s.droppedSince(ctx, latest, planned)
@@ -59,7 +61,9 @@ func (s *Session) includeLaterSteps(ctx context.Context, operator *v1.Operator, 
 		if step.Rendered != nil {
 			previous = append([]*plan.Plan{step}, others(planned.upgrades, step)...)
 		}
+		applied = planned.applied
 	}
+	maps.Copy(s.applied, applied)
 	return nil
 }
 
@@ -119,7 +123,8 @@ func (s *Session) droppedSince(ctx context.Context, before map[string]*plan.Plan
 }
 
 // planStep plans a direct upgrade to the chart that the Operator names, in a session that then has the plans of its followers too.
-func (s *Session) planStep(ctx context.Context, operator *v1.Operator, expected apply.ExpectedChanges, options Options) (*plan.Plan, *Session, error) {
+// applied are the Operators as the rest of the change and the earlier steps leave them.
+func (s *Session) planStep(ctx context.Context, operator *v1.Operator, applied map[string]*v1.Operator, expected apply.ExpectedChanges, options Options) (*plan.Plan, *Session, error) {
 	chart, err := s.chart(ctx, source.Request{Operator: operator, ForAttempt: true}, options)
 	if err != nil {
 		return nil, nil, err
@@ -128,6 +133,7 @@ func (s *Session) planStep(ctx context.Context, operator *v1.Operator, expected 
 	if err != nil {
 		return nil, nil, err
 	}
+	maps.Copy(fresh.applied, applied)
 	step, err := fresh.plan(ctx, operator, options.withChart(chart))
 	return step, fresh, err
 }

@@ -9,6 +9,7 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 )
 
@@ -19,10 +20,14 @@ func (s *Session) includeRemovals(ctx context.Context, operator *v1.Operator, re
 		return nil
 	}
 	deleted, served := objectsByRef{}, map[schema.GroupKind][]string{}
-	looksUp := false
+	looksUp, untied := false, sets.New[manifest.Ref]()
 	for _, other := range rest {
 		for _, ref := range other.Cascade {
 			deleted[ref], looksUp = nil, looksUp || result.Rendered.LooksUp(ref)
+		}
+		untied = untied.Union(plan.Entries(other.Kept).Refs())
+		if other.Deletion != nil {
+			untied = untied.Union(other.Deletion.Stay.Refs())
 		}
 		if other.Rendered != nil {
 			for _, definition := range other.Rendered.WrittenCRDs {
@@ -36,13 +41,14 @@ func (s *Session) includeRemovals(ctx context.Context, operator *v1.Operator, re
 		return isDeleted || (isWritten && !slices.Contains(versions, kind.Version))
 	})
 	// What the upgrade drops and leaves may stay only for an object that the others remove.
-	mayLoseReason := len(deleted) > 0 && result.LeavesOnCondition()
+	// What the others leave may then have one of its dropped objects as the only owner.
+	mayLoseReason := (len(deleted) > 0 && result.LeavesOnCondition()) || (len(untied) > 0 && len(result.Cascade) > 0)
 	if len(removed) == 0 && !looksUp && !mayLoseReason {
 		return nil
 	}
 	other := *s
 	if mayLoseReason {
-		other.settings.expected.Removed = s.settings.expected.Removed.Union(sets.KeySet(deleted))
+		other.settings.expected.Removed, other.settings.expected.Untied = s.settings.expected.Removed.Union(sets.KeySet(deleted)), untied
 	} else {
 		options = s.unlessRenderedAlike(result, options)
 	}

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
@@ -108,7 +107,7 @@ func Open(ctx context.Context, settings Settings) (s *Session, err error) {
 		settings.Sources.Keychain = source.PersonalLogins{}
 	}
 	settings.expected.Upgrading, settings.expected.Creates = s.planning, func(ref manifest.Ref) bool { return s.staged[ref] != nil }
-	settings.expected.Applies = func(name string) bool { return s.applied[name] != nil }
+	settings.expected.Applies = func(name string) bool { return s.applied[name] != nil || s.readsStaged(name) }
 	settings.expected.RollingBack = settings.expected.RollingBack.Clone()
 	untimed := func(time.Duration) {}
 	s.settings, s.records = settings, record.NewStore(ctx, s.Cluster, s.Operators.EnqueueRelease)
@@ -163,6 +162,12 @@ func (s *Session) assume(operator *v1.Operator) {
 	// An Operator that was admitted without the API server has no UID.
 	operator.UID = cmp.Or(operator.UID, types.UID(operator.Name))
 	s.Operators.Assume(operator)
+}
+
+// readsStaged reports whether an Operator reads a ConfigMap or a Secret that the change writes.
+func (s *Session) readsStaged(name string) bool {
+	operator, exists := s.Operators.Get(name)
+	return exists && sets.KeySet(s.staged).HasAny(source.References(operator)...)
 }
 
 // Close stops the render workers that the session has started.
@@ -250,7 +255,7 @@ func (s *Session) plan(ctx context.Context, operator *v1.Operator, options Optio
 		return result, s.includeFetchedChart(ctx, operator, chart, result)
 	}
 	if options.inherits && dryrun.IsUpToDateOnceInherited(r, inputs.Digests) {
-		return &plan.Plan{Operator: operator.Name}, nil
+		return s.planInherited(ctx, r)
 	}
 	if err := r.CompileRequirements(); err != nil {
 		return nil, err
@@ -276,30 +281,6 @@ func (s *Session) plan(ctx context.Context, operator *v1.Operator, options Optio
 		return result, err
 	}
 	return result, cmp.Or(s.includeLaterSteps(ctx, operator, chart.Steps, s.upgrades[first:], options), s.addPreconditions(ctx, result, operator))
-}
-
-// planUnchanged plans a release that is up to date. Correcting drift may change a rendered Operator, or the values of another.
-// An Operator whose failed upgrade is taken back becomes ready, which its dependents may be waiting for.
-func (s *Session) planUnchanged(ctx context.Context, r *install.Release, withDrift bool) (*plan.Plan, error) {
-	result, err := dryrun.PlanUnchanged(ctx, r, withDrift)
-	if err != nil {
-		return result, err
-	}
-	operator := r.Applier.Operator
-	if len(result.Added)+len(result.Changed) > 0 {
-		return result, s.includeFollowers(ctx, operator, result)
-	}
-	if operator.Status.Status != v1.StateReady {
-		result.Warnings = append(result.Warnings, s.includeFreed(ctx, &result.Impact, remedy{ready: operator.Name})...)
-	}
-	return result, ctx.Err()
-}
-
-// resumesCorrection reports whether an edit may let the manager correct drift that it has left alone so far.
-func (s *Session) resumesCorrection(operator *v1.Operator) bool {
-	live, exists := s.Operators.Get(operator.Name)
-	return exists && !operator.Spec.Suspend && operator.Spec.Drift == v1.DriftCorrect &&
-		(live.Spec.Suspend || live.Spec.Drift != v1.DriftCorrect || !equality.Semantic.DeepEqual(live.Spec.DriftIgnore, operator.Spec.DriftIgnore))
 }
 
 // addPreconditions warns about what would delay the plan, and clears its ID if that cannot be known yet.

@@ -51,8 +51,8 @@ type Uninstall struct {
 	keptSoFar plan.Entries
 	// deleteWarning is what BlockIfProtected last found that the policy Delete would do.
 	deleteWarning deleteWarning
-	// containersSpared is set once SpareContainers has done its work under this policy.
-	containersSpared bool
+	// spared is set once SpareWhatStays has done its work under this policy.
+	spared bool
 	// preDeleteHooksPassed is remembered in case the records go with their namespace.
 	preDeleteHooksPassed bool
 	loggedPhases         []string
@@ -80,7 +80,7 @@ func New(r *install.Release) *Uninstall {
 // Prepare stops the attempt in progress, and reviews what the policy deletes. Call it before the deletion steps in each reconcile.
 func (u *Uninstall) Prepare(ctx context.Context, policy v1.DeletionPolicy) error {
 	if u.policy != policy {
-		u.policy, u.keptSoFar, u.containersSpared = policy, nil, false
+		u.policy, u.keptSoFar, u.spared = policy, nil, false
 	}
 	return steps.InOrder(
 		func() error { return u.release.StopPending(ctx, whyStopped) },
