@@ -67,3 +67,31 @@ func (g *generator) prunedReason(s *sketch) (history, bool) {
 		prune{edit: edit{operator: upgraded.identity, drop: []ref{dropped.ref}}, pruned: []ref{pruned.ref()}, late: true},
 	}, true
 }
+
+// revertedSharer prunes a chart of CRDs in the commit that takes back another's failed upgrade, which would have operated its kind.
+func (g *generator) revertedSharer(s *sketch) (history, bool) {
+	definition := g.crdIn(s)
+	first, reverted := g.underDelete(s, definition), g.loner(s)
+	role := statusWriter(g.name("role"), kindOf(definition.ref))
+	acts := history{
+		first, create{g.usersInstance(definition, s.namespace)},
+		apply{edit: edit{operator: reverted.identity, add: []part{configMap(reverted.namespace, g.name("settings"))}}},
+		apply{edit{operator: reverted.identity, add: []part{role}}, failingHook},
+	}
+	return append(acts, g.prune(reverted, edit{operator: reverted.identity, drop: []ref{role.ref}}, s)), true
+}
+
+// leftToDroppedOwner prunes a chart that leaves its instance, whose other owner an upgrade then drops.
+func (g *generator) leftToDroppedOwner(s *sketch) (history, bool) {
+	kind, served := g.servedKind()
+	if !served {
+		return nil, false
+	}
+	pruned, upgraded := g.loner(s), g.loner(s)
+	left, dropped := instance(kind, s.namespace, g.name("own")), instance(kind, s.namespace, g.name("own"))
+	return history{
+		apply{edit: edit{operator: pruned.identity, settings: []setting{deletionPolicy("KeepResources")}, add: []part{left}}},
+		apply{edit: edit{operator: upgraded.identity, add: []part{dropped}}}, own{dropped.ref, left.ref},
+		prune{edit: edit{operator: upgraded.identity, drop: []ref{dropped.ref}}, pruned: []ref{pruned.ref()}, late: true},
+	}, true
+}

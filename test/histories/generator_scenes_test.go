@@ -94,6 +94,8 @@ var sceneMakers = []maker[history]{
 	{1, (*generator).keepOutlastsRecords},
 	{1, (*generator).failingSharer},
 	{1, (*generator).prunedReason},
+	{1, (*generator).revertedSharer},
+	{1, (*generator).leftToDroppedOwner},
 
 	{7, (*generator).wentBack},
 	{7, (*generator).halted},

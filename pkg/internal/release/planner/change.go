@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/operators"
@@ -89,14 +88,10 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 			planned(member.operator.Name, nil, s.includeRemovals(ctx, member.operator, member.result, append(others(s.upgrades, member.result), deletions...), member.options))
 		}
 	}
-	var deletedInputs []manifest.Ref
 	for i, result := range deletions {
 		planned(result.Operator, nil, s.includeLastUpgrade(ctx, toDelete[i], result))
-		deletedInputs = append(deletedInputs, changedInputs(result)...)
 	}
-	if plans = append(plans, deletions...); len(s.upgrades) > 0 && len(deletedInputs) > 0 {
-		plans = s.includeFinalInputs(ctx, plans, deletedInputs)
-	}
+	plans = s.includeDeletedInputs(ctx, append(plans, deletions...), deletions)
 	dropDestroyedFromLeft(plans)
 	return plans, errors.Join(append(failures, err)...)
 }

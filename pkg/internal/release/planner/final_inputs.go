@@ -72,6 +72,18 @@ func (s *Session) includeFinalInputs(ctx context.Context, plans []*plan.Plan, de
 	return plans
 }
 
+// includeDeletedInputs is includeFinalInputs once the deletions have removed their ConfigMaps and Secrets too.
+func (s *Session) includeDeletedInputs(ctx context.Context, plans, deletions []*plan.Plan) []*plan.Plan {
+	var deleted []manifest.Ref
+	for _, result := range deletions {
+		deleted = append(deleted, changedInputs(result)...)
+	}
+	if len(s.upgrades) == 0 || len(deleted) == 0 {
+		return plans
+	}
+	return s.includeFinalInputs(ctx, plans, deleted)
+}
+
 // includeLastUpgrade adds to the plan of a pruned Operator what it destroys if the change's new values reach it first.
 func (s *Session) includeLastUpgrade(ctx context.Context, operator *v1.Operator, result *plan.Plan) error {
 	if operator.DeletionTimestamp != nil || !sets.KeySet(s.staged).HasAny(source.References(operator)...) {
