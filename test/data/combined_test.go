@@ -175,3 +175,15 @@ func TestLaterStepsArePlannedWithTheRestOfTheChange(t *testing.T) {
 		assert.Contains(t, destroyedByFiles(c, pruning(c, pruned), file), "Db $ID/users")
 	})
 }
+
+func TestPlanKeepsAnUnchangedReaderThatFreesADependent(t *testing.T) {
+	c := env.Parallel(t)
+	c.Namespace()
+	c.Apply(db.CRD(""), databaseValues("false", inID))
+	base := deployed(c, "$ID-base", h.Templates(settings, "{{ if .Values.database }}\n"+failsLate+"\n{{ end }}"), readsValues, once)
+	operator := c.Install(h.Templates(db.Instance("own", "")), "dependsOn: [$ID-base]")
+	c.Apply(databaseValues("true", inID))
+	base.Await(v1.StateFailed, v1.ReasonHookFailed, "Rolled back")
+	operator.Use(h.Templates()).Await(v1.StatePending, v1.ReasonDependencyNotReady)
+	assert.Equal(t, []string{"Db $ID/own"}, destroyedByFiles(c, "", databaseValues("false", inID), h.OperatorYAML("$ID-unrelated", c.Serve(h.Templates()))))
+}

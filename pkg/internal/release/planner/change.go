@@ -72,7 +72,7 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 		if listed.Has(reader.Name) || s.applied[reader.Name] != nil {
 			continue
 		}
-		if result, err := s.plan(ctx, reader, Options{}); planned(reader.Name, result, err) && (result.Changes() || valuesOnly) {
+		if result, err := s.plan(ctx, reader, Options{}); planned(reader.Name, result, err) && (result.Changes() || len(result.Unplanned) > 0 || valuesOnly) {
 			plans = append(plans, result)
 			planned(reader.Name, nil, s.includeCircumstances(ctx, reader, result, Options{}))
 			planned(reader.Name, nil, s.checkManifests(ctx, result, change.Others))
