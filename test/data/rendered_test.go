@@ -1,8 +1,10 @@
 package data
 
 import (
+	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -137,6 +139,23 @@ func TestUnapprovedChartCannotHaveCredentialsSent(t *testing.T) {
 	c.Apply(h.Object("v1", "Secret", "name: login, "+inID, "stringData: {username: a, password: b}"))
 	parent.Use(renders(c, "$ID-child", h.Templates(), "secretRef: {name: login}"), "approval: Manual").
 		Await(v1.StatePending, v1.ReasonAwaitingApproval, "What Operator $ID-child then does could not be planned")
+}
+
+func TestUnapprovedChartCannotHaveCredentialsSentForAReaderOfItsSibling(t *testing.T) {
+	c := env.Parallel(t)
+	parent := c.Install(h.Templates())
+	c.Apply(h.Object("v1", "Secret", "name: login, "+inID, "stringData: {username: a, password: b}"))
+	var sent atomic.Bool
+	url := c.Handle(c.Expand("/$ID/private.tgz"), func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			sent.Store(true)
+		}
+		w.Header().Set("WWW-Authenticate", "Basic")
+		w.WriteHeader(http.StatusUnauthorized)
+	})
+	bundle := renders(c, "$ID-supplier", h.Templates(databaseValues("true"))).With(h.OperatorYAML("$ID-reader", url, "secretRef: {name: login}", readsValues))
+	parent.Use(bundle, "approval: Manual").Await(v1.StatePending, v1.ReasonAwaitingApproval, "$ID-reader", "could not be planned")
+	assert.False(t, sent.Load())
 }
 
 func TestPruneLeavesOutAKeptRenderedOperatorUntilAFileHasIt(t *testing.T) {

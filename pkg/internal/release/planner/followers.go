@@ -141,7 +141,8 @@ func (s *Session) planRendered(ctx context.Context, object *unstructured.Unstruc
 		return nil, err
 	}
 	if s.sendsLoginElsewhere(operator) {
-		s.applied[operator.Name] = operator
+		// It may be planned again, as the reader of another's values.
+		operator.Spec.SecretRef, s.applied[operator.Name] = nil, operator
 		return nil, errors.New("its chart would have to be fetched with a secretRef that it does not use for that server yet")
 	}
 	return s.planFollower(ctx, operator)
