@@ -136,16 +136,23 @@ func (r *ruling) checkFalseAlarms() *breach {
 	if !r.ranItsCourse() {
 		return nil
 	}
-	// The upgrade of another Operator, which the preview has followed, may fail or wait too.
+	// The upgrade of another Operator, which the preview has followed, may fail or wait too, as that of a successor does for the release.
 	pending := r.before.collectedWith(r.before.where(func(o *object) bool {
 		holder := r.after.holder(o)
-		return o.isInstance() && holder != nil && (!holder.isReady() || (len(holder.spec.ValuesFrom) > 0 && r.deletesAfterRollback()))
+		return o.isInstance() && holder != nil && (!holder.isReady() || r.hasWaitingSuccessor(holder.release) || (len(holder.spec.ValuesFrom) > 0 && r.deletesAfterRollback()))
 	})...)
 	// A preview cannot know the propagation, and a foreground deletion would take these.
 	exposed := r.before.collectedWith(r.before.where((*object).isOwnedOnlyByAnOperator)...)
 	return breachOf(ruleNoFalseAlarm, r.before.where(func(o *object) bool {
 		return r.shown.destroyed.Has(o.ref) && !r.ended(o) && !slices.Contains(pending, o) && !slices.Contains(exposed, o)
 	}), "these stayed")
+}
+
+// hasWaitingSuccessor says whether the step has brought an Operator that waits to inherit the release.
+func (r *ruling) hasWaitingSuccessor(of release) bool {
+	return slices.ContainsFunc(r.after.operators(), func(o operator) bool {
+		return o.release == of && o.spec.Adopt && o.reason() == v1.ReasonOwnershipConflict && r.before.byUID(o.GetUID()) == nil
+	})
 }
 
 // deletesAfterRollback says whether the step deletes an Operator whose newest revision is a rollback. Until that one has gone,
