@@ -72,16 +72,23 @@ func (g *generator) ownedByHookAndDropped(s *sketch) (history, bool) {
 	}, true
 }
 
-// refusalOutlastsNamespace deletes the release namespace of a deletion that a hook has refused, while an instance is elsewhere.
-func (g *generator) refusalOutlastsNamespace(s *sketch) (history, bool) {
+// refuser installs a loner whose hook refuses its deletion, and whose instance is outside its release namespace.
+func (g *generator) refuser(s *sketch) (loner *sketch, install act, fits bool) {
 	kind, served := g.servedKind()
 	if !served {
-		return nil, false
+		return nil, nil, false
 	}
-	loner := g.loner(s)
+	loner = g.loner(s)
 	loner.namespace = g.name("$ID-home")
 	parts := []part{instance(kind, s.namespace, g.name("own")), hookPod(loner.namespace, g.name("refuse"), "pre-delete", true)}
-	return history{
-		apply{edit: edit{operator: loner.identity, add: parts}}, g.deleting(metav1.DeletePropagationBackground, loner), remove{namespaceRef(loner.namespace)},
-	}, true
+	return loner, apply{edit: edit{operator: loner.identity, add: parts}}, true
+}
+
+// refusalOutlastsNamespace deletes the release namespace of a deletion that a hook has refused, while an instance is elsewhere.
+func (g *generator) refusalOutlastsNamespace(s *sketch) (history, bool) {
+	loner, install, fits := g.refuser(s)
+	if !fits {
+		return nil, false
+	}
+	return history{install, g.deleting(metav1.DeletePropagationBackground, loner), remove{namespaceRef(loner.namespace)}}, true
 }

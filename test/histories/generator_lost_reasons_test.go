@@ -18,14 +18,11 @@ func (g *generator) deletedAfterNamespace(s *sketch) history {
 
 // refusalNeverRuns deletes the release namespace before a hook can refuse the deletion, while an instance is elsewhere.
 func (g *generator) refusalNeverRuns(s *sketch) (history, bool) {
-	kind, served := g.servedKind()
-	if !served {
+	loner, install, fits := g.refuser(s)
+	if !fits {
 		return nil, false
 	}
-	loner := g.loner(s)
-	loner.namespace = g.name("$ID-home")
-	parts := []part{instance(kind, s.namespace, g.name("own")), hookPod(loner.namespace, g.name("refuse"), "pre-delete", true)}
-	return append(history{apply{edit: edit{operator: loner.identity, add: parts}}}, g.deletedAfterNamespace(loner)...), true
+	return append(history{install}, g.deletedAfterNamespace(loner)...), true
 }
 
 // keepOutlastsRecords has a chart keep a CRD that another has written, and then loses the records that say so.

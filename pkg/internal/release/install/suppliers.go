@@ -198,6 +198,7 @@ func (r *Release) awaitSuppliers(ctx context.Context, d *Draft, confirmInputs fu
 	if err := confirmInputs(); err != nil {
 		return err
 	}
+	// The watch of Operators may be behind the records that have just been read.
 	live, err := r.Applier.Operators.Live(ctx, r.Applier.Operator.Name)
 	if err == nil && (live == nil || live.Generation != r.Applier.Operator.Generation) {
 		return kube.ErrStale

@@ -86,7 +86,7 @@ func (s *Session) includeDeletedInputs(ctx context.Context, plans, deletions []*
 
 // includeLastUpgrade adds to the plan of a pruned Operator what it destroys if the change's new values reach it first.
 func (s *Session) includeLastUpgrade(ctx context.Context, operator *v1.Operator, result *plan.Plan) error {
-	if operator.DeletionTimestamp != nil || !sets.KeySet(s.staged).HasAny(source.References(operator)...) {
+	if operator.DeletionTimestamp != nil || !s.readsStaged(operator) {
 		return nil
 	}
 	err := s.includeVariant(ctx, operator, nil, result, Options{}, "if its new values are applied before it is deleted")

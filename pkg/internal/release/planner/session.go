@@ -107,7 +107,10 @@ func Open(ctx context.Context, settings Settings) (s *Session, err error) {
 		settings.Sources.Keychain = source.PersonalLogins{}
 	}
 	settings.expected.Upgrading, settings.expected.Creates = s.planning, func(ref manifest.Ref) bool { return s.staged[ref] != nil }
-	settings.expected.Applies = func(name string) bool { return s.applied[name] != nil || s.readsStaged(name) }
+	settings.expected.Applies = func(name string) bool {
+		operator, exists := s.Operators.Get(name)
+		return s.applied[name] != nil || (exists && s.readsStaged(operator))
+	}
 	settings.expected.RollingBack = settings.expected.RollingBack.Clone()
 	untimed := func(time.Duration) {}
 	s.settings, s.records = settings, record.NewStore(ctx, s.Cluster, s.Operators.EnqueueRelease)
@@ -165,9 +168,8 @@ func (s *Session) assume(operator *v1.Operator) {
 }
 
 // readsStaged reports whether an Operator reads a ConfigMap or a Secret that the change writes.
-func (s *Session) readsStaged(name string) bool {
-	operator, exists := s.Operators.Get(name)
-	return exists && sets.KeySet(s.staged).HasAny(source.References(operator)...)
+func (s *Session) readsStaged(operator *v1.Operator) bool {
+	return sets.KeySet(s.staged).HasAny(source.References(operator)...)
 }
 
 // Close stops the render workers that the session has started.
