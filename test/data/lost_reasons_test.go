@@ -184,6 +184,21 @@ func TestStoppedOperatorRunsAgainIfItStaysAfterAll(t *testing.T) {
 	}
 }
 
+func TestStoppedOperatorRunsAgainIfTheNextChartHasIt(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(h.Deployment("operator", h.Healthy))
+	operator := c.Install(chart, "rollback: false")
+	pod := "Pod $ID/" + c.Kubectl("get pods -n $ID -o jsonpath={.items[0].metadata.name}")
+	c.Apply(h.Claim("data", inID, ownedBy(c, "Deployment $ID/operator")))
+	c.Patch(pod, "metadata: {"+finalizer+"}")
+	operator.Use(h.Templates(settings))
+	c.Eventually(func(t *assert.CollectT) { assert.NotNil(t, c.Find(t, pod).GetDeletionTimestamp()) })
+
+	operator.Use(chart.At("3.0.0")).AwaitReady()
+	assert.EqualValues(t, 1, c.Field("Deployment $ID/operator", "spec.replicas"))
+	assert.NotContains(t, c.Get("Deployment $ID/operator").GetAnnotations(), "operatorcontroller.kubeplus/stop")
+}
+
 func TestWaivedWindowDestroysOnlyWhatThePendingPlanListed(t *testing.T) {
 	c := env.Parallel(t)
 	c.Apply(db.CRD(""))

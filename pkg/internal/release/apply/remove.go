@@ -96,9 +96,7 @@ func (r *Review) execute(ctx context.Context, verdict retention.Verdict) (termin
 // A hook's object retains them until the Operator is deleted.
 func (r *Review) Keep(ctx context.Context, o *retention.Object) error {
 	if o.Released && o.Stop != "" {
-		if err := r.applier.UndoStop(ctx, o.Ref); err != nil {
-			return err
-		}
+		return r.applier.LeaveRunning(ctx, o.Ref, r.request.Reason)
 	}
 	if !o.Released || !o.Referenced || r.Decision.Action == retention.Replace {
 		return nil

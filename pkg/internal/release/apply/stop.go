@@ -44,20 +44,20 @@ func (r *Review) stopDeployment(ctx context.Context, verdict retention.Verdict) 
 	return kube.CauseOf(err, r.request.Reason, "scale down", verdict.Ref)
 }
 
-// UndoStop restarts a Deployment that was stopped for its removal, and that stays after all.
-func (a *Applier) UndoStop(ctx context.Context, ref manifest.Ref) error {
-	if ref.GroupKind() != manifest.Deployment || a.Cluster.Released.Unmodified(ref, a.Operator.Name) != nil {
-		return nil
-	}
+// LeaveRunning is RemoveOwnerReferences for a Deployment that stays for good. If that was stopped for its removal, it is restarted.
+func (a *Applier) LeaveRunning(ctx context.Context, ref manifest.Ref, reason string) error {
 	live, err := a.AsManager.Get(ctx, ref)
-	if live == nil || !a.Claimant().Owns(live) {
-		return kube.CauseOf(err, v1.ReasonApplyFailed, "read", ref)
+	claimant := a.Claimant()
+	if live == nil || (!claimant.Owns(live) && !claimant.KnowsOnlyByUID(live)) {
+		return kube.CauseOf(err, reason, "read", ref)
 	}
-	_, err = a.undoStop(ctx, ref, live)
-	return err
+	if live, err = a.undoStop(ctx, ref, live); live == nil {
+		return err
+	}
+	return kube.CauseOf(setOwners(ctx, a.AsManager, ref, live, claimant.OtherReferences(live)), reason, "remove the owner references of", ref)
 }
 
-// undoStop returns the object's current metadata.
+// undoStop restarts a Deployment that was stopped for its removal, and returns the object's current metadata.
 func (a *Applier) undoStop(ctx context.Context, ref manifest.Ref, live *metav1.PartialObjectMetadata) (*metav1.PartialObjectMetadata, error) {
 	if live == nil || ref.GroupKind() != manifest.Deployment || live.Annotations[ownership.StopAnnotation] == "" {
 		return live, nil

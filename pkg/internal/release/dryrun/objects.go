@@ -130,16 +130,23 @@ func (c *comparison) compareObject(ctx context.Context, object, secondRender, re
 
 // recreates reports whether spec.recreate replaces the object whose dry run was rejected.
 func (c *comparison) recreates(result dryRunResult) bool {
-	return c.applier.Operator.Spec.Recreate && result.keepReason == "" && len(apply.ImmutableFields(result.rejection)) > 0 &&
-		!c.applier.Cluster.APIs.IsCustom(manifest.RefOf(result.object).GroupKind())
+	return c.applier.Operator.Spec.Recreate && result.keepReason == "" && len(c.immutableFields(result)) > 0
+}
+
+// immutableFields returns the fields for which a built-in object was rejected. A custom resource is never replaced.
+func (c *comparison) immutableFields(result dryRunResult) []string {
+	if result.rejection == nil || c.applier.Cluster.APIs.IsCustom(manifest.RefOf(result.object).GroupKind()) {
+		return nil
+	}
+	return apply.ImmutableFields(result.rejection)
 }
 
 // immutableRefusal returns the cause for a change to an immutable field, or nil for any other rejection.
 // If the object will be recreated, the cause is only a warning whose Reason is "".
 func (c *comparison) immutableRefusal(result dryRunResult) *cause.Cause {
 	ref := manifest.RefOf(result.object)
-	switch immutable := apply.ImmutableFields(result.rejection); {
-	case len(immutable) == 0 || c.applier.Cluster.APIs.IsCustom(ref.GroupKind()):
+	switch immutable := c.immutableFields(result); {
+	case len(immutable) == 0:
 		return nil
 	case result.keepReason != "":
 		return cause.New(v1.ReasonApplyFailed, "The API server refuses %s, because %s cannot change, and recreate does not replace it: %s. Undo the change.", ref, cause.List(immutable), result.keepReason)

@@ -110,12 +110,15 @@ func (u *Uninstall) ForgetDeleted() { u.deleted.Clear() }
 // Orphan leaves the whole release in place, and removes its owner references.
 // If handOver is false, the CRDs keep their writer, which is for when all Operators are deleted at once.
 func (u *Uninstall) Orphan(ctx context.Context, handOver bool) error {
+	deployments := u.inventory.Where(func(item manifest.Item) bool { return item.GroupKind() == manifest.Deployment })
 	return steps.InOrder(
 		func() error { return u.release.UndoDeletion(ctx) },
 		func() error {
-			return steps.Each(u.inventory, func(item manifest.Item) error { return u.applier.UndoStop(ctx, item.Ref) })
+			return steps.Each(deployments, func(item manifest.Item) error { return u.applier.LeaveRunning(ctx, item.Ref, v1.ReasonDeletionBlocked) })
 		},
-		func() error { return u.removeOwnerReferences(ctx, u.inventory.Without(u.order.CRDs)) },
+		func() error {
+			return u.removeOwnerReferences(ctx, u.inventory.Without(u.order.CRDs).Without(deployments))
+		},
 		func() error {
 			if !handOver {
 				return nil
