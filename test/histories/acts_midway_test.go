@@ -52,9 +52,59 @@ func (m ownMidway) play(r *run) error {
 		if err := errors.Join(begin(), r.await(m.operator.ref(), func() bool { return r.find(hook.ref) != nil })); err != nil || r.find(hook.ref) == nil {
 			return err
 		}
-		return errors.Join(m.own.send(r), r.patch(hook.ref, fmt.Sprintf("metadata: {annotations: {%s: %s}}", localcluster.StateAnnotation, h.Failing)))
+		return errors.Join(m.own.send(r), r.endHook(hook.ref, h.Failing))
 	}
 	return r.step(s)
+}
+
+// deleteSlowly deletes an Operator whose pre-delete hook waits. Nobody previews that deletion a second time.
+type deleteSlowly struct {
+	operator identity
+	// While the hook waits, meanwhile happens, or else next is previewed on its own and deleted.
+	meanwhile act
+	next      ref
+}
+
+func (d deleteSlowly) String() string {
+	what := "delete " + d.next.String()
+	if d.meanwhile != nil {
+		what = d.meanwhile.String()
+	}
+	return fmt.Sprintf("delete Operator %s, and while its hook runs: %s", d.operator, what)
+}
+
+func (d deleteSlowly) play(r *run) error {
+	if _, runs := r.running(d.operator.ref()); !runs {
+		return errPointless
+	}
+	hook := hookPod(d.operator.namespace, d.operator.name+"-farewell", "pre-delete", false)
+	hook.waits = true
+	if err := r.deploy(r.drafts[d.operator].with([]setting{{"timeout", "1h"}}, hook)); err != nil {
+		return err
+	}
+	shown := preview{}
+	deleting := func(o ref) error {
+		deletion, err := askPlugin[answer](r, "", "delete", o.name, "--dry-run")
+		if err != nil {
+			return err
+		}
+		shown = shown.and(r.previewOf([]answer{deletion}))
+		return r.deleteInTurn([]ref{o}, shown)
+	}
+	err := deleting(d.operator.ref())
+	if err == nil && d.meanwhile != nil {
+		err = d.meanwhile.play(r)
+	} else if err == nil && r.find(d.next) != nil {
+		err = deleting(d.next)
+	}
+	if err != nil && !errors.Is(err, errPointless) {
+		return err
+	}
+	return r.step(step{preview: shown.again, do: func() error { return r.endHook(hook.ref, h.Healthy) }})
+}
+
+func (r *run) endHook(pod ref, state string) error {
+	return r.patch(pod, fmt.Sprintf("metadata: {annotations: {%s: %s}}", localcluster.StateAnnotation, state))
 }
 
 // deleteUnserved deletes an Operator while a CRD serves no version, and serves it again once the deletion has ended or is blocked.

@@ -1,15 +1,9 @@
 package histories
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 )
@@ -139,99 +133,4 @@ func (p pruneNothing) play(r *run) error {
 		return r.previewPlan(d.operator(published.url).manifest(d.label()), "--prune", selectorOf(names))
 	}
 	return r.step(s)
-}
-
-// prune merges a change to a folder of Operators, which edits one file and removes others. There is one preview of all that.
-// Then the edit is applied, and the Operators are deleted one after the other.
-type prune struct {
-	edit
-	pruned []ref
-	// late puts the edit after the deletions.
-	late bool
-}
-
-func (p prune) String() string {
-	if p.late {
-		return fmt.Sprintf("plan a folder with --prune, delete %s, and only then apply Operator %s%s", strings.Join(describe(p.pruned), " and then "), p.operator, p.edit)
-	}
-	return fmt.Sprintf("plan a folder with --prune, apply Operator %s, and delete %s%s", p.operator, strings.Join(describe(p.pruned), " and then "), p.edit)
-}
-
-func (p prune) simpler() (acts []act) {
-	for _, simple := range p.edit.simpler() {
-		acts = append(acts, prune{simple, p.pruned, p.late})
-	}
-	if len(p.pruned) > 1 {
-		for _, fewer := range withOneLess(p.pruned) {
-			acts = append(acts, prune{p.edit, fewer, p.late})
-		}
-	}
-	return acts
-}
-
-func (p prune) play(r *run) error {
-	now := r.snapshot()
-	inFolder := now.where(func(o *object) bool { return o.kind == kindOperator && !o.ending() && now.holder(o) == nil })
-	pruned := slices.DeleteFunc(slices.Clone(p.pruned), func(o ref) bool { return inFolder.find(o) == nil })
-	if live := now.find(p.operator.ref()); len(pruned) == 0 || (live != nil && live.ending()) {
-		return errPointless
-	}
-	d := p.of(r)
-	r.drafts[p.operator] = d
-	if !r.rig.listsData {
-		if err := r.deploy(d); err != nil {
-			return err
-		}
-		return deleteOperators{operators: pruned, propagation: metav1.DeletePropagationBackground}.play(r)
-	}
-	manifest := d.operator(r.publish(d).url).manifest(d.label())
-	files, names := map[string]string{d.name: manifest}, []string{d.name}
-	for _, o := range inFolder.where(func(o *object) bool { return o.name != d.name }) {
-		if names = append(names, o.name); !slices.Contains(pruned, o.ref) {
-			spec, _ := json.Marshal(o.Object["spec"]) // It came from JSON.
-			files[o.name] = part{ref: o.ref, body: "spec: " + string(spec)}.manifest(draft{identity: identity{name: o.name}}.label())
-		}
-	}
-	shown, err := r.previewFolder(files, names)
-	if err != nil {
-		return err
-	}
-	shown.exact, shown.saw = false, now.uids()
-	applying := step{applied: d.name, preview: shown.again, do: func() error { return r.applyManifest(manifest) }}
-	if p.late {
-		if err := r.deleteInTurn(pruned, shown); err != nil {
-			return err
-		}
-		return r.step(applying)
-	}
-	if err := r.step(applying); err != nil {
-		return err
-	}
-	// The preview has rendered the edited chart, and so knows the instances that it adds.
-	shown.saw = shown.saw.Union(r.snapshot().where(func(o *object) bool { return o.isInstance() && r.publish(d).has(o.ref) }).uids())
-	return r.deleteInTurn(pruned, shown)
-}
-
-func (r *run) deleteInTurn(operators []ref, shown preview) error {
-	for _, o := range operators {
-		if err := r.step(step{deleted: []ref{o}, preview: shown.again, do: func() error { return r.delete(o, metav1.DeleteOptions{}) }}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// previewFolder plans the files, and the deletion of those of the named Operators that have none.
-func (r *run) previewFolder(files map[string]string, names []string) (preview, error) {
-	dir, err := os.MkdirTemp(r.rig.dir, "")
-	if err != nil {
-		return preview{}, err
-	}
-	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(dir, r.Expand(name)+".yaml"), []byte(r.Expand(content)), 0o600); err != nil {
-			return preview{}, err
-		}
-	}
-	plans, err := askPlugin[[]answer](r, "", "plan", "--filename="+dir, "--prune", selectorOf(names))
-	return r.previewOf(plans), err
 }

@@ -265,16 +265,26 @@ func (s inSteps) String() string {
 }
 
 func (s inSteps) play(r *run) error {
-	// A run has room for one repository.
-	const last = "1.2.0"
-	o, runs := r.running(s.operator.ref())
-	if !runs || !o.isReady() || !r.rig.goesBack || slices.ContainsFunc(r.memory.charts, func(c *chart) bool { return c.version == last }) {
+	if !r.canTakeSteps(s.operator) {
 		return errPointless
 	}
-	d := s.of(r)
-	url := r.ServeRepository(r.files(r.drafts[s.operator]).At("1.1.0"), r.files(d).At(last))
-	r.drafts[s.operator], r.memory.charts = d, append(r.memory.charts, &chart{version: last, url: url, parts: d.parts})
-	stepwise := d.with([]setting{{"chart", "example"}, {"version", last}, {"upgrade", "{steps: EachMinor}"}, {"instances", "{policy: Ignore}"}})
-	manifest := stepwise.operator(url).manifest(d.label())
-	return r.step(step{applied: d.name, preview: func() (preview, error) { return r.previewPlan(manifest) }, do: func() error { return r.applyManifest(manifest) }})
+	f := r.publishSteps(s.edit)
+	return r.step(step{applied: f.name, preview: func() (preview, error) { return r.previewPlan(f.manifest) }, do: func() error { return r.applyManifest(f.manifest) }})
+}
+
+// lastStep is the version that steps lead to. A run has room for one repository.
+const lastStep = "1.2.0"
+
+func (r *run) canTakeSteps(operator identity) bool {
+	o, runs := r.running(operator.ref())
+	return runs && o.isReady() && r.rig.goesBack && !slices.ContainsFunc(r.memory.charts, func(c *chart) bool { return c.version == lastStep })
+}
+
+// publishSteps edits the draft, and serves a repository with the chart before and after that.
+func (r *run) publishSteps(e edit) file {
+	d := e.of(r)
+	last := &chart{version: lastStep, url: r.ServeRepository(r.files(r.drafts[e.operator]).At("1.1.0"), r.files(d).At(lastStep)), parts: d.parts}
+	r.drafts[e.operator], r.memory.charts = d, append(r.memory.charts, last)
+	stepwise := d.with([]setting{{"chart", "example"}, {"version", lastStep}, {"upgrade", "{steps: EachMinor}"}, {"instances", "{policy: Ignore}"}})
+	return file{d.ref(), stepwise.operator(last.url).manifest(d.label()), last}
 }

@@ -191,7 +191,7 @@ func (m *memory) kinds(o operator) (crds []ref) {
 	for _, p := range m.certain(o) {
 		if p.kind == kindCRD {
 			crds = append(crds, p.ref)
-		} else if p.writesStatusOf != "" {
+		} else if p.writesStatusOf != "" && !p.optional {
 			crds = append(crds, crdOf(p.writesStatusOf))
 		}
 	}
@@ -364,13 +364,16 @@ func (r *ruling) keepsOwning(o operator, live *object) bool {
 }
 
 // isBroughtAbout says whether an upgrade of the Operator can only be the step's doing: it is new, it was ready, it inherits,
-// or it had a conflict with an Operator that the step changes. Any other goes on with no preview of its own.
+// it waited for a dependency, or it had a conflict with an Operator that the step changes. Any other goes on with no preview of its own.
 func (r *ruling) isBroughtAbout(o operator) bool {
 	earlier := r.before.byUID(o.GetUID())
 	if earlier == nil || asOperator(earlier).isReady() {
 		return true
 	}
 	_, reason, message := asOperator(earlier).condition(v1.ConditionReady)
+	if reason == v1.ReasonDependencyNotReady && asOperator(earlier).status.Chart != nil {
+		return true
+	}
 	return slices.ContainsFunc(r.before.operators(), func(holder operator) bool {
 		deleted := slices.Contains(r.deleted, holder.ref)
 		wasInTheWay := reason == v1.ReasonOwnershipConflict && asOperator(earlier).status.Chart != nil && strings.Contains(message, "belongs to Operator "+holder.GetName()+".")

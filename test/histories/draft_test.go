@@ -45,8 +45,12 @@ func deletionPolicy(policy string) setting { return setting{"deletionPolicy", po
 
 func dependsOn(name string) setting { return setting{"dependsOn", "[" + name + "]"} }
 
-func valuesFrom(configMap ref) setting {
-	return setting{"valuesFrom", fmt.Sprintf("[{namespace: %s, name: %s, optional: true}]", configMap.namespace, configMap.name)}
+func valuesFrom(configMaps ...ref) setting {
+	var sources []string
+	for _, source := range configMaps {
+		sources = append(sources, fmt.Sprintf("{namespace: %s, name: %s, optional: true}", source.namespace, source.name))
+	}
+	return setting{"valuesFrom", "[" + strings.Join(sources, ", ") + "]"}
 }
 
 // draft is an Operator and its chart, as they stand in someone's files. Acts edit it, and it outlives the Operator.

@@ -1,10 +1,6 @@
 package histories
 
-import (
-	"slices"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // In these scenes what tells that something must stay has gone, or is not there yet, when the deletion comes.
 
@@ -27,11 +23,10 @@ func (g *generator) refusalNeverRuns(s *sketch) (history, bool) {
 
 // keepOutlastsRecords has a chart keep a CRD that another has written, and then loses the records that say so.
 func (g *generator) keepOutlastsRecords(s *sketch) (history, bool) {
-	definition := crd(pick(g, customKinds))
-	if slices.ContainsFunc(g.objects, func(p part) bool { return p.ref == definition.ref }) {
+	definition, fits := g.unusedCRD()
+	if !fits {
 		return nil, false
 	}
-	g.exist(definition)
 	writer, keeper := g.loner(s), g.loner(s)
 	keeper.namespace = g.name("$ID-home")
 	return append(history{
@@ -61,7 +56,7 @@ func (g *generator) prunedReason(s *sketch) (history, bool) {
 		apply{edit: edit{operator: pruned.identity, add: []part{owned}}},
 		apply{edit: edit{operator: upgraded.identity, settings: []setting{deletionPolicy("Protect")}, add: []part{dropped}}},
 		own{dropped.ref, owned.ref},
-		prune{edit: edit{operator: upgraded.identity, drop: []ref{dropped.ref}}, pruned: []ref{pruned.ref()}, late: true},
+		commit{edits: []edit{{operator: upgraded.identity, drop: []ref{dropped.ref}}}, pruned: []ref{pruned.ref()}, late: true},
 	}, true
 }
 
@@ -89,6 +84,6 @@ func (g *generator) leftToDroppedOwner(s *sketch) (history, bool) {
 	return history{
 		apply{edit: edit{operator: pruned.identity, settings: []setting{deletionPolicy("KeepResources")}, add: []part{left}}},
 		apply{edit: edit{operator: upgraded.identity, add: []part{dropped}}}, own{dropped.ref, left.ref},
-		prune{edit: edit{operator: upgraded.identity, drop: []ref{dropped.ref}}, pruned: []ref{pruned.ref()}, late: true},
+		commit{edits: []edit{{operator: upgraded.identity, drop: []ref{dropped.ref}}}, pruned: []ref{pruned.ref()}, late: true},
 	}, true
 }

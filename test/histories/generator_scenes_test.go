@@ -97,6 +97,23 @@ var sceneMakers = []maker[history]{
 	{1, (*generator).revertedSharer},
 	{1, (*generator).leftToDroppedOwner},
 
+	{6, (*generator).severalEdits},
+	{1, (*generator).twoSuppliers},
+	{1, (*generator).bundledSupplier},
+	{1, (*generator).unchangedReader},
+	{1, (*generator).valuesBeforePrune},
+	{1, (*generator).keepRemovedByAnother},
+	{1, (*generator).mendedSupplier},
+	{1, (*generator).freedDependent},
+	{1, (*generator).takeOverUndoesDrift},
+	{1, (*generator).stepsBesideReader},
+	{1, (*generator).stepsBesidePrune},
+
+	{1, (*generator).sharerGoesWithParent},
+	{2, (*generator).guestGoesMidway},
+	{1, (*generator).otherOwnerGoesMidway},
+	{2, (*generator).reasonGoesMidway},
+
 	{7, (*generator).wentBack},
 	{7, (*generator).halted},
 	{5, (*generator).outsideWindow},
@@ -141,6 +158,17 @@ func (g *generator) crdIn(s *sketch) part {
 	return g.crdPart()
 }
 
+// unusedCRD gives a CRD that nothing in the history has had so far.
+func (g *generator) unusedCRD() (part, bool) {
+	for _, i := range g.Perm(len(customKinds)) {
+		if definition := crd(customKinds[i]); !slices.ContainsFunc(g.objects, func(p part) bool { return p.ref == definition.ref }) {
+			g.exist(definition)
+			return definition, true
+		}
+	}
+	return part{}, false
+}
+
 func (g *generator) usersInstance(definition part, namespace string) part {
 	p := instance(kindOf(definition.ref), namespace, g.name("users"))
 	g.usersObjects = append(g.usersObjects, p)
@@ -162,9 +190,9 @@ func (g *generator) loner(s *sketch) *sketch {
 	return &sketch{draft: draft{identity: g.identityBeside(s, "$ID-loner")}}
 }
 
-func (g *generator) prune(s *sketch, e edit, pruned ...*sketch) prune {
+func (g *generator) prune(s *sketch, e edit, pruned ...*sketch) commit {
 	s.draft = s.with(e.settings)
-	p := prune{edit: e}
+	p := commit{edits: []edit{e}}
 	for _, other := range pruned {
 		p.pruned, other.applied, other.deleted = append(p.pruned, other.ref()), false, true
 	}

@@ -53,16 +53,16 @@ func (g *generator) droppedAtLaterStep(s *sketch) (history, bool) {
 
 // jointlyOwned deletes two Operators together, each of which has one owner of a user's claim.
 func (g *generator) jointlyOwned(s *sketch) (history, bool) {
+	one, two := g.loner(s), g.loner(s)
+	acts, fits := g.owningJointly(one, two)
+	return append(acts, g.deleting(metav1.DeletePropagationBackground, one, two)), fits
+}
+
+// owningJointly installs two Operators, each with an instance that owns the same claim.
+func (g *generator) owningJointly(one, two *sketch) (history, bool) {
 	kind, served := g.servedKind()
-	if !served {
-		return nil, false
-	}
-	loners, data := []*sketch{g.loner(s), g.loner(s)}, claim(s.namespace, g.name("made"))
-	first, second := instance(kind, s.namespace, g.name("own")), instance(kind, s.namespace, g.name("own"))
-	return history{
-		apply{edit: edit{operator: loners[0].identity, add: []part{first}}}, apply{edit: edit{operator: loners[1].identity, add: []part{second}}},
-		provision{first.ref, []part{data}}, own{second.ref, data.ref}, g.deleting(metav1.DeletePropagationBackground, loners...),
-	}, true
+	data, first, second := claim(one.namespace, g.name("made")), instance(kind, one.namespace, g.name("own")), instance(kind, one.namespace, g.name("own"))
+	return history{apply{edit: one.change(nil, first)}, apply{edit: two.change(nil, second)}, provision{first.ref, []part{data}}, own{second.ref, data.ref}}, served
 }
 
 // heldByConflict has an upgrade that drops an instance wait for another Operator's ConfigMap, which then goes.

@@ -11,7 +11,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/operatormanager/operator-manager/hack/localcluster"
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	h "github.com/operatormanager/operator-manager/test/harness"
 )
 
 const (
@@ -175,9 +177,18 @@ func (s snapshot) isBlocked(o operator) bool {
 	_, reason, message := o.condition(v1.ConditionReady)
 	stalled, _, _ := o.condition(v1.ConditionStalled)
 	others := s.where(func(other *object) bool { return other.ref != o.ref })
+	if s.first(func(hook *object) bool { return hook.holdsDeletionOf(o) }) != nil {
+		return true
+	}
 	return stalled || reason == v1.ReasonDeletionBlocked || reason == v1.ReasonSuspended || slices.ContainsFunc(others.operators(), func(other operator) bool {
 		return other.ending() && other.status.Status == v1.StateDeleting && strings.Contains(message, other.name) && others.isBlocked(other)
 	})
+}
+
+// holdsDeletionOf says whether the object is a pre-delete hook of the Operator that runs until it is told to end.
+func (o *object) holdsDeletionOf(deleted operator) bool {
+	annotations := o.GetAnnotations()
+	return o.label() == deleted.name && annotations["helm.sh/hook"] == "pre-delete" && annotations[localcluster.StateAnnotation] == h.Waiting
 }
 
 func (o *object) isEstablished() bool {
