@@ -197,3 +197,13 @@ func TestDataOutsideTheReleaseNamespaceOutlastsBothOwners(t *testing.T) {
 	c.AwaitGone(operator.Ref())
 	assertSafe(c, db.Ref("$ID-data/main"), "PersistentVolumeClaim $ID-data/data-db-0")
 }
+
+func TestPreviewKnowsThatANamespacedOwnerTakesNothingClusterScopedAlong(t *testing.T) {
+	c := env.Parallel(t)
+	operator := c.Install(h.Templates(db.CRD("")))
+	c.Apply(db.Instance("users", "", inID))
+	c.Apply(h.Object("v1", "Namespace", "name: $ID-team, "+ownedBy(c, db.Ref("$ID/users"))))
+	assertDestroys(c, operator, db.CRDRef(), "Db $ID/users")
+	operator.Delete()
+	assert.Nil(t, c.Get("Namespace $ID-team").GetDeletionTimestamp())
+}

@@ -187,3 +187,14 @@ func TestPlanKeepsAnUnchangedReaderThatFreesADependent(t *testing.T) {
 	operator.Use(h.Templates()).Await(v1.StatePending, v1.ReasonDependencyNotReady)
 	assert.Equal(t, []string{"Db $ID/own"}, destroyedByFiles(c, "", databaseValues("false", inID), h.OperatorYAML("$ID-unrelated", c.Serve(h.Templates()))))
 }
+
+func TestNoPlanSaysThatWhatAnotherDestroysStays(t *testing.T) {
+	c := env.Parallel(t)
+	pruned := deployed(c, "$ID-pruned", h.Templates(db.CRD("")))
+	operator := c.Install(h.Templates(db.Instance("own", "")), "deletionPolicy: KeepResources")
+	c.Apply(h.Claim("data", inID, ownedBy(c, db.Ref("$ID/own"))))
+	flags := "plan -f - " + pruning(c, pruned)
+	assert.NotContains(t, c.Plugin(1, flags, h.OperatorYAML("$ID", c.Serve(h.Templates()), "deletionPolicy: KeepResources")), "and kept", "an upgrade")
+	pruning(c, operator)
+	assert.NotContains(t, c.Plugin(1, flags, "# No Operator is left."), "it stays under the policy", "a deletion")
+}

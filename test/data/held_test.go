@@ -158,3 +158,36 @@ func TestPlanFollowsAnAdoptionThatWaitsForIt(t *testing.T) {
 	c.Install(h.Templates(settings))
 	c.AwaitGone(db.Ref("$ID/own"))
 }
+
+func TestGoingBackFreesNoDependent(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	base := c.Install(h.Templates(settings), "rollback: false", once)
+	dependent := deployed(c, "$ID-dependent", h.Templates(db.Instance("own", "")), "dependsOn: [$ID]")
+	base.Use(h.Templates(settings, failsLate)).Await(v1.StateFailed, v1.ReasonHookFailed)
+	dependent.Use(h.Templates()).Await(v1.StatePending, v1.ReasonDependencyNotReady)
+	assert.NotContains(t, c.Plugin(0, "rollback $ID 1 --dry-run"), "Data destroyed")
+}
+
+func TestPlanFollowsADependentThatNeedsWhatTheUpgradeBrings(t *testing.T) {
+	t.Parallel()
+	for name, wait := range map[string]func(*h.Case, *h.Operator) *h.Operator{
+		"a namespace": func(_ *h.Case, dependent *h.Operator) *h.Operator {
+			return dependent.Use(h.Templates(h.ConfigMap("guest", "", inTeam)))
+		},
+		"the install of another": func(c *h.Case, dependent *h.Operator) *h.Operator {
+			c.Create("$ID-between", c.Serve(h.Templates()), "dependsOn: [$ID]").Await(v1.StatePending, v1.ReasonDependencyNotReady)
+			return dependent.Use(h.Templates(), "dependsOn: [$ID-between]")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := env.Parallel(t)
+			c.Apply(db.CRD(""))
+			base := c.Install(h.Templates(settings))
+			dependent := deployed(c, "$ID-dependent", h.Templates(db.Instance("own", "")), "dependsOn: [$ID]")
+			base.Use(h.Templates(settings, teamNamespace), "approval: Manual").Await(v1.StatePending, v1.ReasonAwaitingApproval)
+			wait(c, dependent).Await(v1.StatePending, v1.ReasonDependencyNotReady)
+			assert.Contains(t, c.Plugin(2, "diff $ID --fail-on-data-loss"), c.Expand("Db $ID/own"))
+		})
+	}
+}

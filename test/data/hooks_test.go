@@ -119,3 +119,24 @@ func TestBlockedMemberHoldsWhatItDependsOn(t *testing.T) {
 	c.Absent("Job $ID/base")
 	c.Present(db.Ref("$ID/users"))
 }
+
+func TestFailedInstallDestroysNothingThatItsHookWouldHaveGuarded(t *testing.T) {
+	c := env.Parallel(t)
+	c.Namespace()
+	c.Apply(db.CRD(""))
+	c.Apply(db.Instance("users", "", inID))
+	broken := h.Templates(h.Job("setup", h.Failing, h.Hook("pre-install", 0, "")), h.Job("guard", h.Failing, h.Hook("pre-delete", 0, "")))
+	operator := c.Create("$ID", c.Serve(broken.With(db.CRD(""))), "adopt: true", once)
+	operator.Await(v1.StateFailed, v1.ReasonHookFailed)
+	assert.Contains(t, c.Plugin(0, "delete $ID --dry-run"), "The deletion will be blocked. The chart's pre-delete hooks cannot run")
+	c.Delete(operator.Ref())
+	operator.Await(v1.StateDeleting, v1.ReasonDeletionBlocked, "its install has not applied all objects", "Db $ID/users")
+	operator.Edit("deletionPolicy: KeepResources")
+	c.AwaitGone(operator.Ref())
+	assertSafe(c, db.Ref("$ID/users"))
+
+	fresh := c.Create("$ID-fresh", c.Serve(broken.With(backup.CRD(""))), once)
+	fresh.Await(v1.StateFailed, v1.ReasonHookFailed)
+	fresh.Delete()
+	c.Absent(backup.CRDRef())
+}

@@ -207,3 +207,50 @@ func TestPendingPlanLearnsOfAnOperatorThatReadsItsConfigMap(t *testing.T) {
 		assert.Len(t, operator.Status.PendingPlan.DataDestroyed, 1)
 	})
 }
+
+func TestPreviewOfOrphaningARenderedOperatorKnowsThatItComesBack(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	c.Install(renders(c, "$ID-child", optionalDatabase))
+	child := c.Operator("$ID-child")
+	child.Edit("values: {database: true}", "deletionPolicy: Orphan").AwaitRevision(2)
+	assertDestroys(c, child, "Db $ID/optional")
+	assert.Contains(t, c.Plugin(0, "delete $ID-child --dry-run"), "will create it again")
+	c.Delete(child.Ref())
+	c.AwaitGone(db.Ref("$ID/optional"))
+}
+
+func TestProtectedChildHoldsWhatItsParentDependsOn(t *testing.T) {
+	c := env.Parallel(t)
+	storage := deployed(c, "$ID-storage", h.Templates(backup.CRD("")))
+	parent := c.Install(renders(c, "$ID-child", h.Templates(db.CRD("")), "deletionPolicy: Protect"), "dependsOn: [$ID-storage]")
+	c.Operator("$ID-child").AwaitReady()
+	c.Apply(db.Instance("users", "", inID), backup.Instance("disk", "", inID))
+	shown := c.Plugin(0, "delete $ID --dry-run")
+	assert.Contains(t, shown, c.Expand("Db $ID/users (only if the policy is changed"))
+	assert.Contains(t, shown, c.Expand("the deletion of Operator $ID-child waits until these instances have gone: Db $ID/users."))
+
+	c.Delete(storage.Ref())
+	c.Delete(parent.Ref())
+	storage.Await(v1.StateDeleting, v1.ReasonDeletionBlocked, "Operator $ID-child is part of a chart")
+	c.Present(backup.Ref("$ID/disk"))
+	c.Delete(db.Ref("$ID/users"))
+	c.AwaitGone(storage.Ref())
+}
+
+func TestPlanKnowsThatADroppedMapTakesAPatchedValueAlong(t *testing.T) {
+	c := env.Parallel(t)
+	c.Apply(db.CRD(""))
+	chart := h.Templates("{{ if (.Values.db).enabled }}\n" + db.Instance("optional", "") + "\n{{ end }}")
+	bundle := c.Install(renders(c, "$ID-child", chart, "values: {logs: info, db: {version: 15} }"))
+	c.Patch("Operator $ID-child", "spec: {values: {db: {enabled: true} } }")
+	c.AwaitObject(db.Ref("$ID/optional"))
+
+	destroyed, _ := previewUpgrade(c, renders(c, "$ID-child", chart, "values: {logs: info, db: {size: 1} }"))
+	assert.Empty(t, destroyed, "the map stays")
+	next := renders(c, "$ID-child", chart, "values: {logs: info}")
+	destroyed, _ = previewUpgrade(c, next)
+	assert.Equal(t, []string{"Db $ID/optional"}, destroyed)
+	bundle.Use(next)
+	c.AwaitGone(db.Ref("$ID/optional"))
+}

@@ -121,3 +121,44 @@ func TestNamespaceStaysForTheInstanceThatARenderedOperatorProtects(t *testing.T)
 	c.AwaitGone(operator.Ref())
 	assert.Nil(t, c.Get("Namespace $ID-team").GetDeletionTimestamp())
 }
+
+func TestPreviewNamesWhatAWaitingParentDestroysOnceItsChildHasGone(t *testing.T) {
+	c := env.Parallel(t)
+	chart := h.Templates(db.CRD(""))
+	parent := c.Install(renders(c, "$ID-child", chart, "deletionPolicy: Protect").With(h.Claim("data")))
+	child := c.Operator("$ID-child")
+	child.AwaitReady()
+	holder := deployed(c, "$ID-holder", h.Templates(db.Instance("own", "")))
+	c.Delete(parent.Ref())
+	child.Await(v1.StateDeleting, v1.ReasonDeletionBlocked)
+
+	assert.Contains(t, destroyedByFiles(c, "", h.OperatorYAML("$ID-child", c.Serve(chart), "deletionPolicy: Orphan")), claim("data"), "another policy")
+	assert.Contains(t, destroyedByFiles(c, "", h.OperatorYAML("$ID-holder", c.Serve(h.Templates()))), claim("data"), "an upgrade")
+	destroyed, _ := previewDeletion(c, holder)
+	assert.Contains(t, destroyed, claim("data"), "a deletion")
+}
+
+func TestPreviewsNameWhatADeletionDestroysThatTheyUnblock(t *testing.T) {
+	t.Parallel()
+	storage := func(c *h.Case) *h.Operator { return deployed(c, "$ID-storage", h.Templates(h.Claim("data"))) }
+	t.Run("by going back", func(t *testing.T) {
+		c := env.Parallel(t)
+		blocked, bundle := storage(c), c.Install(renders(c, "$ID-child", h.Templates(settings)))
+		bundle.Use(renders(c, "$ID-child", h.Templates(settings), "dependsOn: [$ID-storage]")).AwaitRevision(2)
+		c.Delete(blocked.Ref())
+		blocked.Await(v1.StateDeleting, v1.ReasonDeletionBlocked)
+		assert.Contains(t, c.Plugin(0, "rollback $ID 1 --dry-run"), c.Expand(claim("data")+" (with the deletion of Operator $ID-storage)"))
+	})
+	t.Run("by inheriting a release", func(t *testing.T) {
+		c := env.Parallel(t)
+		chart := h.Templates(db.CRD(""))
+		blocked, holder := storage(c), c.Install(chart, "deletionPolicy: Protect", "dependsOn: [$ID-storage]")
+		c.Apply(db.Instance("users", "", inID))
+		c.Delete(holder.Ref())
+		c.Delete(blocked.Ref())
+		holder.Await(v1.StateDeleting, v1.ReasonDeletionBlocked)
+		successor := h.OperatorYAML("$ID-next", c.Serve(chart), "name: $ID", "adopt: true")
+		assert.Equal(t, []string{claim("data")}, destroyedByFiles(c, "", successor))
+		assert.NotContains(t, c.Plugin(1, "plan -f -", successor), v1.ReasonOwnershipConflict)
+	})
+}

@@ -63,7 +63,8 @@ func (p *pass) awaitTurn(ctx context.Context) error {
 	if len(behind) > 0 {
 		return p.keepOperatorIfNeeded(ctx, withFinalizers, awaitHooksOf(behind))
 	}
-	if p.uninstall.CRDUsersChanged() || !slices.Equal(turn.DeletedTogether, p.graph().DeletionOrder(p.operator.Name).DeletedTogether) {
+	// A member that no longer holds this one up may have become blocked since the first check.
+	if p.blockingDependent(turn) != nil || p.uninstall.CRDUsersChanged() || !slices.Equal(turn.DeletedTogether, p.graph().DeletionOrder(p.operator.Name).DeletedTogether) {
 		return kube.ErrStale
 	}
 	if err := p.uninstall.DeleteInstances(ctx); err != nil {
@@ -132,8 +133,12 @@ func (p *pass) blockingDependent(turn dependency.DeletionOrder) error {
 	if len(turn.Remaining) > 0 {
 		return cause.New(v1.ReasonDeletionBlocked, "Operator %s still depends on this one. This goes on when that has gone, or no longer names this one in spec.dependsOn.", cause.List(turn.Remaining))
 	}
-	if blocked := p.filterByProgress(turn.Ahead, func(s deletionProgress) bool { return s.protected }); len(blocked) > 0 {
+	protected := func(s deletionProgress) bool { return s.protected }
+	if blocked := p.filterByProgress(turn.Ahead, protected); len(blocked) > 0 {
 		return cause.New(v1.ReasonDeletionBlocked, "Operator %s depends on this one, and its own deletion is blocked. Its status says why.", cause.List(blocked))
+	}
+	if blocked := p.filterByProgress(turn.RenderedAhead, protected); len(blocked) > 0 {
+		return cause.New(v1.ReasonDeletionBlocked, "Operator %s is part of a chart that depends on this one, and its deletion is blocked. Its status says why.", cause.List(blocked))
 	}
 	return nil
 }

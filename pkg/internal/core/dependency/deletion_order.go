@@ -15,6 +15,8 @@ type DeletionOrder struct {
 	Pending []string
 	// Ahead are direct or indirect dependents that are being deleted, and the parents that have to delete the Pending ones.
 	Ahead []string
+	// RenderedAhead are the Operators that are being deleted with one of those, because it renders them at any depth.
+	RenderedAhead []string
 	// First are the direct dependents that are being deleted. They are uninstalled before this Operator.
 	First []string
 	// DeletedTogether are the related Operators that are being deleted at the same time. The instances of all of them are deleted before
@@ -40,10 +42,10 @@ func (g Graph) DeletionOrder(name string) DeletionOrder {
 		node, _ := g(from)
 		return filter(slices.Concat(node.DependsOn, node.Dependents, node.Rendered, []string{node.Parent}), g.willBeDeleted)
 	})
-	rendered := reach(name, func(from string) []string {
-		node, _ := g(from)
-		return node.Rendered
-	})
+	renderedAhead := sets.New[string]()
+	for _, dependent := range filter(ahead.Clone().Delete(name).UnsortedList(), g.deleting) {
+		renderedAhead = renderedAhead.Union(reach(dependent, g.rendered).Delete(dependent))
+	}
 	others := func(names sets.Set[string], keep func(string) bool) []string {
 		return filter(sets.List(names.Delete(name)), keep)
 	}
@@ -53,8 +55,14 @@ func (g Graph) DeletionOrder(name string) DeletionOrder {
 		Ahead:           others(ahead, g.deleting),
 		First:           filter(g.blockingDependents(name), g.deleting),
 		DeletedTogether: others(set, g.deleting),
-		Rendered:        others(rendered, g.deleting),
+		Rendered:        others(reach(name, g.rendered), g.deleting),
+		RenderedAhead:   others(renderedAhead, g.deleting),
 	}
+}
+
+func (g Graph) rendered(name string) []string {
+	node, _ := g(name)
+	return node.Rendered
 }
 
 func (g Graph) deleting(name string) bool {

@@ -68,17 +68,18 @@ func TestUnmet(t *testing.T) {
 
 func TestDeletionOrder(t *testing.T) {
 	for edges, want := range map[string]string{
-		"b>A":             "{[b] [] [] [] [] []}",
-		"c>B B>A":         "{[c] [] [B] [B] [B] []}",
-		"A>B C>B":         "{[] [] [] [] [B C] []}",
-		"A>b C>b":         "{[] [] [] [] [] []}",
-		"A>b b>A":         "{[] [] [] [] [] []}",
-		"A>B B>A C>A d>b": "{[] [] [C] [C] [B C] []}",
-		"A:B B:c c>A":     "{[] [c] [B] [] [B] [B]}",
-		"A:b b>A c>b":     "{[c] [b] [] [] [] []}",
-		"B:c c>A d>B":     "{[d] [c] [B] [] [B] []}",
-		"B:A B>C C>A":     "{[] [] [] [] [B C] []}",
-		"B:A B>A":         "{[] [] [] [] [B] []}",
+		"b>A":             "{[b] [] [] [] [] [] []}",
+		"c>B B>A":         "{[c] [] [B] [] [B] [B] []}",
+		"A>B C>B":         "{[] [] [] [] [] [B C] []}",
+		"A>b C>b":         "{[] [] [] [] [] [] []}",
+		"A>b b>A":         "{[] [] [] [] [] [] []}",
+		"A>B B>A C>A d>b": "{[] [] [C] [] [C] [B C] []}",
+		"A:B B:c c>A":     "{[] [c] [B] [] [] [B] [B]}",
+		"A:b b>A c>b":     "{[c] [b] [] [] [] [] []}",
+		"B:c c>A d>B":     "{[d] [c] [B] [] [] [B] []}",
+		"B:A B>C C>A":     "{[] [] [] [] [] [B C] []}",
+		"B:C B>A":         "{[] [] [B] [C] [B] [B C] []}",
+		"B:A B>A":         "{[] [] [] [] [] [B] []}",
 	} {
 		assert.Equal(t, want, fmt.Sprint(graphOf(edges).DeletionOrder("A")), edges)
 	}

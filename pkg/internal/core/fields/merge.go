@@ -17,14 +17,19 @@ import (
 // dropped, and with what others have added. Unlike the API server it needs no schema, because managedFields show which lists
 // are merged by key. So it accepts nulls, unknown fields and repeated keys.
 func Merge(live, desired *unstructured.Unstructured) *unstructured.Unstructured {
-	return MergeAs(live, desired, func(manager string) bool { return manager == ownership.FieldManager })
+	return mergeAs(live, desired, ownership.FieldManager, false)
 }
 
-// MergeAs is Merge for an apply by the field managers that match.
-func MergeAs(live, desired *unstructured.Unstructured, applies func(manager string) bool) *unstructured.Unstructured {
-	all := owners{ours: fieldpath.NewSet(), theirs: fieldpath.NewSet()}
+// AfterApply predicts a server-side apply by a field manager. Unlike Merge, that removes a map which only this manager has
+// created and now drops, even if others have added keys to it.
+func AfterApply(live, desired *unstructured.Unstructured, manager string) *unstructured.Unstructured {
+	return mergeAs(live, desired, manager, true)
+}
+
+func mergeAs(live, desired *unstructured.Unstructured, manager string, dropsMaps bool) *unstructured.Unstructured {
+	all := owners{ours: fieldpath.NewSet(), theirs: fieldpath.NewSet(), dropsMaps: dropsMaps}
 	for _, entry := range live.GetManagedFields() {
-		if applies(entry.Manager) && entry.Operation == metav1.ManagedFieldsOperationApply {
+		if entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply {
 			all.ours = all.ours.Union(ownership.FieldsIn(entry))
 		} else {
 			all.theirs = all.theirs.Union(ownership.FieldsIn(entry))
@@ -40,10 +45,13 @@ func WithAddedFields(live, desired *unstructured.Unstructured) *unstructured.Uns
 }
 
 // owners are the fields below one value that the manager has applied, and those that others hold.
-type owners struct{ ours, theirs *fieldpath.Set }
+type owners struct {
+	ours, theirs *fieldpath.Set
+	dropsMaps    bool
+}
 
 func (o owners) below(element fieldpath.PathElement) owners {
-	return owners{o.ours.WithPrefix(element), o.theirs.WithPrefix(element)}
+	return owners{o.ours.WithPrefix(element), o.theirs.WithPrefix(element), o.dropsMaps}
 }
 
 func touches(set *fieldpath.Set, element fieldpath.PathElement) bool {
@@ -84,7 +92,7 @@ func (o owners) mergeMap(live, desired map[string]any) map[string]any {
 			// Helm's null removes the defaults in it too.
 			delete(merged, key)
 		case wanted != nil, stated && actual == nil, !touches(o.ours, element):
-		case !touches(o.theirs, element):
+		case !touches(o.theirs, element), o.dropsMaps && o.ours.Members.Has(element) && !o.theirs.Members.Has(element):
 			delete(merged, key)
 		case !o.theirs.WithPrefix(element).Empty():
 			merged[key] = o.merge(element, actual, emptyLike(actual))

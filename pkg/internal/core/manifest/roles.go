@@ -40,28 +40,6 @@ func HasRBAC(objects []*unstructured.Unstructured) bool {
 	return slices.ContainsFunc(objects, func(object *unstructured.Unstructured) bool { return RefOf(object).Group == rbacv1.GroupName })
 }
 
-// WritesOnlyIn returns the namespaces in which the bindings among the objects grant the right to write a resource. It returns nil
-// if they grant it everywhere, or if they do not show where.
-func WritesOnlyIn(objects []*unstructured.Unstructured, resource schema.GroupResource) (namespaces []string) {
-	for _, binding := range objects {
-		if !isBinding(RefOf(binding).GroupKind()) {
-			continue
-		}
-		name, _, _ := unstructured.NestedStringMap(binding.Object, "roleRef")
-		bound := slices.DeleteFunc(slices.Clone(objects), func(role *unstructured.Unstructured) bool {
-			return role.GetKind() != name["kind"] || role.GetName() != name["name"] || (role.GetNamespace() != "" && role.GetNamespace() != binding.GetNamespace())
-		})
-		if !MayWrite(append(bound, binding), resource) {
-			continue
-		}
-		if binding.GetKind() == "ClusterRoleBinding" {
-			return nil
-		}
-		namespaces = append(namespaces, binding.GetNamespace())
-	}
-	return namespaces
-}
-
 // writingRules returns the rules of the roles among the objects that allow an update or a patch.
 func writingRules(objects []*unstructured.Unstructured) (rules []rbacv1.PolicyRule) {
 	for _, object := range objects {

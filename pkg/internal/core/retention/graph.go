@@ -143,7 +143,7 @@ func (g *Graph) DerivedFromRelease(o *Object) bool {
 func (g *Graph) garbageCollected(deleted []*Object, spared sets.Set[*Object], alsoDeleted sets.Set[manifest.Ref], emptied func(*Object) bool) sets.Set[*Object] {
 	gone, queue := sets.New(deleted...), slices.Clone(deleted)
 	ownerless := func(o *Object) bool {
-		return !spared.Has(o) && !slices.ContainsFunc(o.Owners, func(owner Owner) bool {
+		return !spared.Has(o) && !o.Uncollectable && !slices.ContainsFunc(o.Owners, func(owner Owner) bool {
 			live := g.byUID[owner.UID]
 			if live == nil {
 				return !g.coverage.Listed.Has(owner.Kind)
@@ -168,7 +168,7 @@ func (g *Graph) garbageCollected(deleted []*Object, spared sets.Set[*Object], al
 
 // ownersGone reports whether the object has owner references, and none of the owners exists any more.
 func (g *Graph) ownersGone(o *Object) bool {
-	return len(o.Owners) > 0 && !slices.ContainsFunc(o.Owners, func(owner Owner) bool {
+	return len(o.Owners) > 0 && !o.Uncollectable && !slices.ContainsFunc(o.Owners, func(owner Owner) bool {
 		return g.byUID[owner.UID] != nil || !g.coverage.Listed.Has(owner.Kind)
 	})
 }

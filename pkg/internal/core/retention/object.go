@@ -87,6 +87,8 @@ type Object struct {
 	goesWith manifest.Ref
 	// Stop is set for a Deployment with ownership.StopAnnotation.
 	Stop Stop
+	// Uncollectable is set if the garbage collector passes over the object, since it is cluster-scoped and names a namespaced owner.
+	Uncollectable bool
 	// Ephemeral is set for the claim behind a pod's ephemeral volume.
 	Ephemeral bool
 	// ephemeralClaims are the names of a pod's ephemeral claims.

@@ -33,6 +33,8 @@ type ExpectedChanges struct {
 	AppliedWithoutKeep sets.Set[manifest.Ref]
 	// Written are the objects that a template's lookup finds as the change writes them, and nil for those that it deletes.
 	Written map[manifest.Ref]*unstructured.Unstructured
+	// Objects are what the upgrades apply, by Operator.
+	Objects map[string][]*unstructured.Unstructured
 	// CRDs and Namespaces are those that the change brings.
 	CRDs       []crd.Definition
 	Namespaces sets.Set[string]

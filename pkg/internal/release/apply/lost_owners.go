@@ -40,6 +40,14 @@ func (a *Applier) dropLostOwners(ctx context.Context, object *unstructured.Unstr
 	return nil
 }
 
+// isUncollectable reports whether an object has an owner reference that makes the garbage collector pass over it.
+func (a *Applier) isUncollectable(ref manifest.Ref, live metav1.Object) bool {
+	return ref.Namespace == "" && slices.ContainsFunc(live.GetOwnerReferences(), func(reference metav1.OwnerReference) bool {
+		_, followed := a.refOfOwner(ref, reference)
+		return !followed
+	})
+}
+
 // refOfOwner returns where the garbage collector looks for an owner. It never acts on a cluster-scoped object's reference to a namespaced one.
 func (a *Applier) refOfOwner(dependent manifest.Ref, reference metav1.OwnerReference) (owner manifest.Ref, followed bool) {
 	kind := schema.FromAPIVersionAndKind(reference.APIVersion, reference.Kind).GroupKind()

@@ -204,6 +204,7 @@ func asObject[T any, O interface {
 
 func (r *Review) describe(kind schema.GroupKind, crd string, live metav1.Object) *retention.Object {
 	o := retention.Describe(kind, crd, live)
+	o.Uncollectable = r.applier.isUncollectable(o.Ref, live)
 	if item, listed := r.items[o.Ref]; listed {
 		o.MarkReleased(item, live, r.mayDelete(item, live))
 		if o.Released && !manifest.IsDataKind(kind) {

@@ -3,9 +3,6 @@ package dryrun
 import (
 	"context"
 	"fmt"
-	"slices"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
@@ -54,29 +51,4 @@ func (c *comparison) listReplaced(ctx context.Context, d *install.Draft) error {
 	}
 	c.plan.Cascade = append(c.plan.Cascade, review.Cascade()...)
 	return nil
-}
-
-// listLeftWithoutOperator lists the instances of the kinds that the chart no longer has, unless another Operator operates them.
-func (c *comparison) listLeftWithoutOperator(ctx context.Context) error {
-	if c.previous.Revision == nil {
-		return nil
-	}
-	kinds := slices.DeleteFunc(c.previous.Kinds(), func(name string) bool {
-		_, exists := c.applier.Cluster.APIs.CRDs.Get("", name)
-		return !exists || !c.stopsOperating(name)
-	})
-	review, err := c.applier.Review(ctx, apply.ReviewRequest{Request: retention.Request{Action: retention.Prune, Kinds: kinds}, Reason: v1.ReasonApplyFailed})
-	if err != nil {
-		return err
-	}
-	c.plan.LeftWithoutOperator = plan.Entries(retention.Entries(c.release.WithoutOtherOperator(ctx, review.Decision.Instances(kinds)))).Without(c.plan.DataDestroyed)
-	return nil
-}
-
-// stopsOperating reports whether the new revision no longer has a kind, or keeps it and drops its operator or that operator's rights.
-func (c *comparison) stopsOperating(kind string) bool {
-	resource := schema.ParseGroupResource(kind)
-	losesRights := manifest.MayWrite(c.previous.Objects, resource) && !manifest.MayWrite(c.next.Objects, resource)
-	losesWorkloads := c.previous.HasWorkload() && !c.next.HasWorkload()
-	return !slices.Contains(c.next.Kinds(), kind) || (c.previous.RunsOperatorOf(kind) && (losesRights || losesWorkloads || !c.next.RunsOperatorOf(kind)))
 }

@@ -13,7 +13,6 @@ import (
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/retention"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/operators"
 )
 
@@ -52,6 +51,9 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 			manifests[operator.Name] = object
 		}
 	}
+	change.Deleted = slices.Concat(change.Deleted, slices.DeleteFunc(leavingHolders(s.Operators, admitted...), func(holder *v1.Operator) bool {
+		return listed.Has(holder.Name) || slices.ContainsFunc(change.Deleted, func(other *v1.Operator) bool { return other.Name == holder.Name })
+	}))
 	for _, operator := range change.Deleted {
 		listed.Insert(operator.Name)
 	}
@@ -92,22 +94,8 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 		planned(result.Operator, nil, s.includeLastUpgrade(ctx, toDelete[i], result))
 	}
 	plans = s.includeDeletedInputs(ctx, append(plans, deletions...), deletions)
-	dropDestroyedFromLeft(plans)
+	plan.ResolveContradictions(plans...)
 	return plans, errors.Join(append(failures, err)...)
-}
-
-// dropDestroyedFromLeft keeps one plan from saying that an instance stays, if another is sure to destroy it.
-func dropDestroyedFromLeft(plans []*plan.Plan) {
-	var destroyed plan.Entries
-	for _, one := range plans {
-		destroyed = append(destroyed, one.DataDestroyed...)
-	}
-	destroyed = slices.DeleteFunc(destroyed, func(entry retention.Entry) bool { return entry.Reason != "" })
-	for _, one := range plans {
-		if one.LeftWithoutOperator = one.LeftWithoutOperator.Without(destroyed); one.Deletion != nil {
-			one.Deletion.LeftWithoutOperator = one.LeftWithoutOperator
-		}
-	}
 }
 
 // expectInheritance hides a deleted Operator whose release the successor will inherit, so that the successor can be planned.
@@ -123,12 +111,25 @@ func adoptsReleaseOf(successor, leaving *v1.Operator) bool {
 	return successor.Spec.Adopt && releaseOf(successor) == releaseOf(leaving)
 }
 
-// includeUnblocked adds the impact of the waiting deletions that a plan unblocks.
+// leavingHolders returns the terminating Operators whose release one of the applied ones inherits, which ends their deletion at once.
+func leavingHolders(store *operators.Store, applied ...*v1.Operator) (holders []*v1.Operator) {
+	for _, successor := range applied {
+		for _, holder := range store.OfRelease(successor.Spec.Namespace, successor.ReleaseName()) {
+			if holder.DeletionTimestamp != nil && successor.DeletionTimestamp == nil && adoptsReleaseOf(successor, holder) && !slices.Contains(holders, holder) {
+				holders = append(holders, holder)
+			}
+		}
+	}
+	return holders
+}
+
+// includeUnblocked completes a single plan with the impact of the waiting deletions that it unblocks.
 func (s *Session) includeUnblocked(ctx context.Context, result *plan.Plan) error {
 	deletions, err := s.deletionsAfter(ctx, s.unblocked())
 	for _, deletion := range deletions {
 		merge(&result.Impact, deletion.Impact, "with the deletion of Operator "+deletion.Operator)
 	}
+	plan.ResolveContradictions(result)
 	return err
 }
 
@@ -146,6 +147,9 @@ func (s *Session) unblocked() []*v1.Operator {
 // unblockedBy returns the terminating Operators whose deletion an applied Operator no longer blocks.
 func unblockedBy(store *operators.Store, applied ...*v1.Operator) (unblocked []*v1.Operator) {
 	names := sets.New[string]()
+	for _, holder := range leavingHolders(store, applied...) {
+		names.Insert(holder.Name)
+	}
 	for _, after := range applied {
 		before, exists := store.Get(after.Name)
 		if !exists {

@@ -1,8 +1,10 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,8 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/cause"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/deletion"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/plan"
 	"github.com/operatormanager/operator-manager/pkg/internal/release/uninstall"
 )
@@ -56,6 +60,7 @@ func (s *Session) Deletions(ctx context.Context, operators ...*v1.Operator) ([]*
 	}
 	deletions := make([]*plan.Deletion, len(operators))
 	for i, operator := range operators {
+		s.includeRestored(ctx, set.before, set.previews[operator.Name])
 		deletions[i] = set.combined(operator.Name)
 	}
 	if err := set.includeWaits(ctx, deletions); err != nil {
@@ -99,6 +104,14 @@ func (d *deletionSet) add(operator *v1.Operator) {
 	}
 	for _, name := range sets.List(kindsOf(operator)) {
 		related = append(related, store.OfKind(name)...)
+	}
+	if operator.DeletionTimestamp != nil {
+		// The rest of its deletion set may be waiting for it: its parent for it to go, and the others for its hooks.
+		parent := ownership.HolderOf(operator).Operator
+		related = append(related, slices.DeleteFunc(store.All(), func(other *v1.Operator) bool {
+			return other.Name != parent && ownership.HolderOf(other).Operator != operator.Name && !slices.Contains(other.Spec.DependsOn, operator.Name)
+		})...)
+		slices.SortFunc(related, func(a, b *v1.Operator) int { return cmp.Compare(a.Name, b.Name) })
 	}
 	for _, other := range related {
 		if d.session.isLeaving(other) {
@@ -177,6 +190,11 @@ func (d *deletionSet) combined(name string) *plan.Deletion {
 			continue
 		}
 		triggered := d.combined(other)
+		if len(triggered.Blockers) > 0 {
+			// These entries say under which condition they are left.
+			deletion.LeftWithoutOperator = append(deletion.LeftWithoutOperator, triggered.LeftWithoutOperator.Without(deletion.LeftWithoutOperator)...)
+			deletion.Warnings = append(deletion.Warnings, fmt.Sprintf("Under the policy Protect, the deletion of Operator %s waits until these instances have gone: %s.", other, cause.List(triggered.Blockers)))
+		}
 		merge(&deletion.Impact, triggered.Impact, "with the deletion of Operator "+other)
 		deletion.Hooks = append(deletion.Hooks, triggered.Hooks...)
 		deletion.Warnings = append(deletion.Warnings, triggered.Warnings...)

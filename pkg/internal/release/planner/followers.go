@@ -64,7 +64,7 @@ func AddEffectsOnOthers(ctx context.Context, settings Settings, store *operators
 // includeFollowers adds the impact of the upgrades that a plan triggers: those of the Operators that the chart renders, and of
 // those that take their values or their chart from one of its ConfigMaps or Secrets.
 func (s *Session) includeFollowers(ctx context.Context, operator *v1.Operator, result *plan.Plan) error {
-	s.applied[operator.Name] = afterPlan(operator, result)
+	s.applied[operator.Name], s.settings.expected.Objects[operator.Name] = afterPlan(operator, result), result.Rendered.Objects
 	changed, inputs := changedInputs(result), inputsAmong(inputsAfter(result))
 	unsettled := slices.DeleteFunc(slices.Clone(changed), func(ref manifest.Ref) bool {
 		data, staged := s.staged[ref]
@@ -134,7 +134,12 @@ func (s *Session) planRendered(ctx context.Context, object *unstructured.Unstruc
 		} else if entries != nil {
 			live.SetManagedFields(entries)
 		}
-		object = fields.Merge(live, object)
+		if fields.HasNullOrEmptyMap(object) || fields.HasEmptyList(object) {
+			// The manager sends such an object as an update.
+			object = fields.Merge(live, object)
+		} else {
+			object = fields.AfterApply(live, object, ownership.FieldManager)
+		}
 	}
 	operator, _, err := s.admit(ctx, object)
 	if err != nil {

@@ -22,6 +22,8 @@ import (
 type remedy struct {
 	// ready is the Operator that becomes ready, or "".
 	ready string
+	// goesBack is set if that Operator ends as RolledBack instead, which no dependent's upgrade takes for ready.
+	goesBack bool
 	// objects are those that are changed, deleted or let go of.
 	objects sets.Set[manifest.Ref]
 	crds    []crd.Definition
@@ -34,6 +36,7 @@ func remedyOfUpgrade(result *plan.Plan) remedy {
 	for _, object := range slices.Concat(result.Changed, result.Removed) {
 		r.objects.Insert(object.Ref)
 	}
+	r.goesBack = result.Action == v1.ActionRollback
 	return r
 }
 
@@ -58,13 +61,14 @@ func (r remedy) mends(reason, message string) bool {
 	}
 }
 
-// frees returns the Operators with a release that may go on, sorted by name: those that are upgrading, and those that are being deleted.
+// frees returns the Operators that may go on, sorted by name: those that are upgrading, and those that are being deleted.
 func (r remedy) frees(store *operators.Store) (upgrading, deleting []*v1.Operator) {
 	freed := slices.DeleteFunc(store.All(), func(other *v1.Operator) bool {
 		ready := status.Ready(&other.Status)
-		awaitsIt := ready.Reason == v1.ReasonDependencyNotReady && slices.Contains(other.Spec.DependsOn, r.ready)
+		awaitsIt := !r.goesBack && ready.Reason == v1.ReasonDependencyNotReady && slices.Contains(other.Spec.DependsOn, r.ready)
+		// An install destroys nothing itself, but may be the next link in a chain of dependencies.
 		hasRelease := other.Status.Chart != nil || other.Spec.Adopt
-		return !hasRelease || other.Name == r.ready || (!awaitsIt && !r.mends(ready.Reason, ready.Message))
+		return other.Name == r.ready || (!awaitsIt && (!hasRelease || !r.mends(ready.Reason, ready.Message)))
 	})
 	slices.SortFunc(freed, func(a, b *v1.Operator) int { return cmp.Compare(a.Name, b.Name) })
 	for _, other := range freed {
@@ -85,7 +89,11 @@ func (s *Session) planFreed(ctx context.Context, r remedy, planned func(name str
 			continue
 		}
 		result, err := s.planHeld(ctx, held, r)
-		remains := func(refusal plan.Refusal) bool { return !r.mends(refusal.Reason, refusal.Message) }
+		remains := func(refusal plan.Refusal) bool {
+			// A dry run may fail for want of a namespace, a quota or a webhook that the dependency is about to bring.
+			byServer := refusal.Reason == v1.ReasonApplyFailed || refusal.Reason == v1.ReasonHookFailed
+			return (!byServer || !slices.Contains(held.Spec.DependsOn, r.ready)) && !r.mends(refusal.Reason, refusal.Message)
+		}
 		if _, failsToo := errors.AsType[*causeError](err); !failsToo && (err != nil || !slices.ContainsFunc(result.Refusals, remains)) {
 			planned(held.Name, result, err)
 		}

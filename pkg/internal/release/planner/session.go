@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
@@ -112,6 +113,9 @@ func Open(ctx context.Context, settings Settings) (s *Session, err error) {
 		return s.applied[name] != nil || (exists && s.readsStaged(operator))
 	}
 	settings.expected.RollingBack = settings.expected.RollingBack.Clone()
+	objects := map[string][]*unstructured.Unstructured{}
+	maps.Copy(objects, settings.expected.Objects)
+	settings.expected.Objects = objects
 	untimed := func(time.Duration) {}
 	s.settings, s.records = settings, record.NewStore(ctx, s.Cluster, s.Operators.EnqueueRelease)
 	s.engine = install.NewEngine(install.Options{
@@ -228,8 +232,7 @@ func (s *Session) plan(ctx context.Context, operator *v1.Operator, options Optio
 	if revision, err := s.requestedRevision(ctx, r, options); err != nil {
 		return nil, err
 	} else if revision > 0 {
-		result, _, err := s.PlanRollback(ctx, operator, revision)
-		return result, err
+		return s.planRollback(ctx, r, revision)
 	}
 	options.earlier.addTo(&r.Applier.Expected)
 	deployed, err := r.Revisions.DeployedChart(ctx)

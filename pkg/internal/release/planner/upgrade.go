@@ -88,13 +88,24 @@ func (s *Session) PlanRollback(ctx context.Context, operator *v1.Operator, revis
 			return nil, 0, err
 		}
 	}
-	result, err := dryrun.PlanRollback(ctx, r, revision)
+	result, err := s.planRollback(ctx, r, revision)
 	if err != nil {
 		return nil, 0, err
 	}
+	return result, revision, s.includeUnblocked(ctx, result)
+}
+
+// planRollback plans going back to a revision, and what follows from it.
+func (s *Session) planRollback(ctx context.Context, r *install.Release, revision int) (*plan.Plan, error) {
+	result, err := dryrun.PlanRollback(ctx, r, revision)
+	if err != nil {
+		return nil, err
+	}
+	operator := r.Applier.Operator
+	s.upgrades = append(s.upgrades, result)
 	s.settings.expected.RollingBack.Insert(operator.Name)
 	defer s.settings.expected.RollingBack.Delete(operator.Name)
-	return result, revision, s.includeFollowers(ctx, operator, result)
+	return result, s.includeFollowers(ctx, operator, result)
 }
 
 // previousRevision returns the last good revision before the one that runs. A rollback stands for the revision that it restored,

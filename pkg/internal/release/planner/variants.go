@@ -157,7 +157,7 @@ func others(plans []*plan.Plan, one *plan.Plan) []*plan.Plan {
 func AfterKubectlApply(live, object *unstructured.Unstructured) (outcomes []*unstructured.Unstructured, err error) {
 	for _, entry := range live.GetManagedFields() {
 		if entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
-			outcomes = append(outcomes, fields.MergeAs(live, object, func(manager string) bool { return manager == entry.Manager }))
+			outcomes = append(outcomes, fields.AfterApply(live, object, entry.Manager))
 		}
 	}
 	if _, clientSide := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; !clientSide && len(outcomes) > 0 {

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	v1 "github.com/operatormanager/operator-manager/pkg/apis/operator/v1"
@@ -14,7 +13,6 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/crd"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
-	"github.com/operatormanager/operator-manager/pkg/internal/core/readiness"
 	"github.com/operatormanager/operator-manager/pkg/internal/kube"
 	"github.com/operatormanager/operator-manager/pkg/internal/store/record"
 )
@@ -162,16 +160,4 @@ func (c *Content) OperatedKinds() []string {
 // Kinds returns the revision's kinds: those whose CRDs it installs, and those that it operates.
 func (c *Content) Kinds() []string {
 	return sets.List(sets.New(c.OperatedKinds()...).Insert(crd.Names(c.Revision.Note.CRDs)...))
-}
-
-// HasWorkload reports whether the revision runs any pods, other than in hooks.
-func (c *Content) HasWorkload() bool {
-	return slices.ContainsFunc(c.Inventory(), func(item manifest.Item) bool { return !item.Hook && readiness.IsWorkload(item.GroupKind()) })
-}
-
-// RunsOperatorOf reports whether the revision seems to run an operator for one of its kinds: its roles may write the kind's status
-// by name, or it has a workload that may write the kind. A chart without any roles leaves those to its users.
-func (c *Content) RunsOperatorOf(kind string) bool {
-	resource := schema.ParseGroupResource(kind)
-	return slices.Contains(manifest.StatusWritable(c.Objects), resource) || (c.HasWorkload() && (manifest.MayWrite(c.Objects, resource) || !manifest.HasRBAC(c.Objects)))
 }

@@ -64,6 +64,11 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	if len(destroyed) > 0 && ownership.Kept(u.applier.Operator) {
 		preview.Warnings = append(preview.Warnings, "The keep annotation on the Operator does not protect this data once somebody deletes the Operator itself. Set deletionPolicy: Protect for that.")
 	}
+	if err := u.blockIfHooksWereSkipped(ctx); cause.From(err) != nil {
+		preview.Warnings = append(preview.Warnings, "The deletion will be blocked. "+u.applier.Message(cause.From(err)))
+	} else if err != nil {
+		return nil, err
+	}
 	u.listRemovals(preview)
 	u.listWaits(preview)
 	return preview, u.listHooks(ctx, preview)
