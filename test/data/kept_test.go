@@ -168,3 +168,12 @@ func TestPreviewWarnsThatAKeptOperatorStillDestroysData(t *testing.T) {
 	c.Patch(operator.Ref(), keepByHand)
 	assert.Contains(t, c.Plugin(0, "delete $ID --dry-run"), warning)
 }
+
+func TestPreviewWarnsThatAHelmRecordCannotBeKept(t *testing.T) {
+	c := env.Parallel(t)
+	c.Install(h.Templates(settings), "deletionPolicy: KeepResources")
+	const warning = "The Helm records are deleted despite their keep annotation."
+	assert.NotContains(t, c.Plugin(0, "delete $ID --dry-run"), warning)
+	c.Patch("Secret $ID/sh.helm.release.v1.$ID.v1", keepByHand)
+	assert.Contains(t, c.Plugin(0, "delete $ID --dry-run"), warning)
+}

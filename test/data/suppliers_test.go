@@ -358,3 +358,25 @@ func TestValuesThatChangeDuringTheRenderCostNoInstance(t *testing.T) {
 	operator.HasRecords("1 deployed")
 	assert.Equal(t, before, c.Get(db.Ref("$ID/optional")).GetUID())
 }
+
+func TestPreviewCountsOnNoRollbackOfASupplierThatIsDeleted(t *testing.T) {
+	t.Parallel()
+	rolledBack := func(c *h.Case, bundle h.Chart, fields ...string) *h.Operator {
+		operator := c.Install(bundle, append(fields, once)...)
+		operator.Use(bundle.With(failsLate)).Await(v1.StateFailed, v1.ReasonHookFailed, "Rolled back")
+		return operator
+	}
+	t.Run("the parent of the one with the values", func(t *testing.T) {
+		c := env.Parallel(t)
+		c.Apply(db.CRD(""))
+		bundle := rolledBack(c, renders(c, "$ID-child", h.Templates(databaseValues("true"))))
+		deployed(c, "$ID-reader", optionalDatabase, readsValues)
+		assertDestroys(c, bundle, "Operator $ID-child", "Db $ID/optional")
+	})
+	t.Run("a parent that is pruned", func(t *testing.T) {
+		c := env.Parallel(t)
+		c.Apply(db.CRD(""))
+		bundle := rolledBack(c, renders(c, "$ID-child", h.Templates(db.Instance("own", ""))), "deletionPolicy: Orphan")
+		assert.Equal(t, []string{"Db $ID/own"}, destroyedByFiles(c, pruning(c, bundle), h.OperatorYAML("$ID-child", c.Serve(h.Templates()))))
+	})
+}

@@ -3,6 +3,7 @@ package histories
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -84,11 +85,11 @@ func (d deleteSlowly) play(r *run) error {
 	}
 	shown := preview{}
 	deleting := func(o ref) error {
-		deletion, err := askPlugin[answer](r, "", "delete", o.name, "--dry-run")
+		alone, err := r.previewAlone(o)
 		if err != nil {
 			return err
 		}
-		shown = shown.and(r.previewOf([]answer{deletion}))
+		shown = shown.and(alone)
 		return r.deleteInTurn([]ref{o}, shown)
 	}
 	err := deleting(d.operator.ref())
@@ -105,6 +106,45 @@ func (d deleteSlowly) play(r *run) error {
 
 func (r *run) endHook(pod ref, state string) error {
 	return r.patch(pod, fmt.Sprintf("metadata: {annotations: {%s: %s}}", localcluster.StateAnnotation, state))
+}
+
+// unheld plays acts between which no blocked deletion is previewed again. The act that unblocks one must name what it destroys.
+type unheld history
+
+func (u unheld) String() string {
+	return "with no new preview of a blocked deletion:\n" + strings.Join(describe(u), "\n")
+}
+
+func (u unheld) play(r *run) error {
+	for _, a := range u {
+		if err := a.play(r); err != nil && !errors.Is(err, errPointless) {
+			return err
+		}
+	}
+	return nil
+}
+
+// deleteNested deletes an Operator that its parent then brings back.
+type deleteNested struct{ operator ref }
+
+func (d deleteNested) String() string { return "delete the nested " + d.operator.String() }
+
+func (d deleteNested) play(r *run) error {
+	if _, runs := r.running(d.operator); !runs {
+		return errPointless
+	}
+	shown, err := r.previewAlone(d.operator)
+	if err != nil {
+		return err
+	}
+	// The parent may bring it back only after this step seems to be at rest.
+	shown.exact = false
+	if err := r.deleteInTurn([]ref{d.operator}, shown); err != nil {
+		return err
+	}
+	return r.step(step{preview: shown.again, do: func() error {
+		return r.wake(func(o operator) bool { return o.isReady() && r.memory.deployed(o).has(d.operator) })
+	}})
 }
 
 // deleteUnserved deletes an Operator while a CRD serves no version, and serves it again once the deletion has ended or is blocked.

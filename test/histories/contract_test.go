@@ -176,14 +176,24 @@ func (r *ruling) restraint(o operator) rule {
 	}
 	for _, other := range r.before.operators() {
 		switch {
+		case slices.Contains(other.spec.DependsOn, o.GetName()) && o.label() == "" && r.hasProtectedChild(other):
+			return ruleDependent
 		case r.ended(other.object):
 		case other.release == o.release && other.spec.Adopt && !other.isReady():
 			return ruleInherited
-		case slices.Contains(other.spec.DependsOn, o.GetName()) && r.deployed(other) != nil:
+		case slices.Contains(other.spec.DependsOn, o.GetName()) && slices.Contains(asOperator(r.latest.byUID(other.GetUID())).spec.DependsOn, o.GetName()) && r.deployed(other) != nil:
 			return ruleDependent
 		}
 	}
 	return ""
+}
+
+// hasProtectedChild says whether Protect still blocks the deletion of an Operator that this one renders.
+func (r *ruling) hasProtectedChild(parent operator) bool {
+	return slices.ContainsFunc(r.after.operators(), func(child operator) bool {
+		_, _, message := child.condition(v1.ConditionReady)
+		return child.ending() && child.label() == parent.name && strings.HasPrefix(message, "The policy is Protect")
+	})
 }
 
 // kinds gives the CRDs of the kinds that are the Operator's.
@@ -260,6 +270,13 @@ func (r *ruling) ruleDeletion(o operator, members snapshot) snapshot {
 			deleted = append(deleted, instances...)
 		default:
 			deleted = append(append(deleted, instances...), crd)
+		}
+	}
+	if charts := r.given[o.release]; earlier.status.Chart == nil && len(charts) == 1 && !o.spec.DisableHooks && slices.ContainsFunc(charts[0].parts, part.refusesDeletion) {
+		// The hook of an install that has failed guards users' instances too.
+		if guarded := deleted.where(func(live *object) bool { return live.isInstance() && live.label() == "" && len(live.owners()) == 0 }); len(guarded) > 0 {
+			r.leave(ruleHookRefuses, guarded...)
+			return nil
 		}
 	}
 	return deleted.where(func(live *object) bool {

@@ -114,6 +114,14 @@ var sceneMakers = []maker[history]{
 	{1, (*generator).otherOwnerGoesMidway},
 	{2, (*generator).reasonGoesMidway},
 
+	{1, (*generator).failedAdoption},
+	{1, (*generator).waitingParent},
+	{1, (*generator).unblockedByRollback},
+	{1, (*generator).unblockedBySuccessor},
+	{1, (*generator).protectedChild},
+	{1, (*generator).orphanedChild},
+	{1, (*generator).dependentNeedsNamespace},
+
 	{7, (*generator).wentBack},
 	{7, (*generator).halted},
 	{5, (*generator).outsideWindow},

@@ -111,14 +111,19 @@ func (r *run) previewDeletions(operators ...ref) (preview, error) {
 	}
 	var all preview
 	for _, name := range names {
-		deletion, err := askPlugin[answer](r, "", "delete", name, "--dry-run")
-		one := r.previewOf([]answer{deletion})
+		one, err := r.previewAlone(ref{kind: kindOperator, name: name})
 		if err != nil || len(names) == 1 {
 			return one, err
 		}
 		all = all.and(one)
 	}
 	return all, nil
+}
+
+// previewAlone previews one deletion, and leaves it to the plugin to think of those that are under way.
+func (r *run) previewAlone(operator ref) (preview, error) {
+	deletion, err := askPlugin[answer](r, "", "delete", operator.name, "--dry-run")
+	return r.previewOf([]answer{deletion}), err
 }
 
 func selectorOf(names []string) string {

@@ -108,7 +108,7 @@ func (c Claimant) ReleaseConflict(holder string) error {
 	case holder == c.Name, c.Adopts && !c.OperatorExists(holder):
 		return nil
 	case c.Adopts:
-		return cause.New(v1.ReasonOwnershipConflict, "%s belongs to Operator %s. Delete that one, and this one inherits the release.", c.ReleaseRef(), holder)
+		return cause.New(v1.ReasonOwnershipConflict, "%s belongs to Operator %s. Delete that one once this one exists, and this one inherits the release.", c.ReleaseRef(), holder)
 	case holder != "":
 		return cause.New(v1.ReasonOwnershipConflict, "%s belongs to Operator %s. Set adopt: true to inherit it, or use another spec.name.", c.ReleaseRef(), holder)
 	default:

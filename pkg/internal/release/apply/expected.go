@@ -22,6 +22,8 @@ type ExpectedChanges struct {
 	Untied sets.Set[manifest.Ref]
 	// Upgrading are the Operators whose upgrade leads to the plan that is being made. RollingBack are those of them that go back.
 	Upgrading, RollingBack sets.Set[string]
+	// Pruned are the Operators that the change deletes.
+	Pruned sets.Set[string]
 	// Applies reports whether the change applies an Operator or its values, so that it may thus have been upgraded first.
 	Applies func(name string) bool
 	// Creates reports whether the change brings a ConfigMap or a Secret. APIVersions are what it adds to .Capabilities.APIVersions.

@@ -40,7 +40,7 @@ func (r *Release) suppliers(ctx context.Context) (found []supplier, err error) {
 		}
 		for _, name := range names {
 			operator, exists := r.Applier.Operators.Get(name)
-			if !exists || seen.Has(name) {
+			if !exists || seen.Has(name) || r.expectsDeletionOf(operator) {
 				continue
 			}
 			if r.Applier.Preview {
@@ -66,6 +66,13 @@ func (r *Release) expectsUpgradeOf(supplier *v1.Operator) bool {
 	expected := &r.Applier.Expected
 	awaited := r.Applier.Preview && supplier.Status.Status != v1.StateReady && slices.Contains(r.Applier.Operator.Spec.DependsOn, supplier.Name)
 	return awaited || expected.Upgrading.Has(supplier.Name) || (expected.Applies != nil && expected.Applies(supplier.Name))
+}
+
+// expectsDeletionOf reports whether a preview must reckon with a supplier being gone, since it or one that renders it is deleted.
+func (r *Release) expectsDeletionOf(supplier *v1.Operator) bool {
+	return r.Applier.Preview && r.isOrIsRenderedBy(supplier, func(operator *v1.Operator) bool {
+		return operator.DeletionTimestamp != nil || r.Applier.Expected.Pruned.Has(operator.Name)
+	})
 }
 
 func (r *Release) directSuppliers(ctx context.Context, operator *v1.Operator) ([]string, error) {
@@ -112,9 +119,15 @@ func (r *Release) rolledBackFrom(ctx context.Context, ref manifest.Ref) (names [
 
 // wentBack reports whether the newest revision of an Operator is a rollback, or that of one which renders it, however indirectly.
 func (r *Release) wentBack(operator *v1.Operator) bool {
+	return r.isOrIsRenderedBy(operator, func(operator *v1.Operator) bool {
+		progress := r.Applier.Records.History(operator.Spec.Namespace, operator.ReleaseName()).Latest().Progress
+		return progress != nil && progress.Action == v1.ActionRollback
+	})
+}
+
+func (r *Release) isOrIsRenderedBy(operator *v1.Operator, matches func(*v1.Operator) bool) bool {
 	for seen := sets.New[string](); operator != nil && !seen.Has(operator.Name); {
-		seen.Insert(operator.Name)
-		if progress := r.Applier.Records.History(operator.Spec.Namespace, operator.ReleaseName()).Latest().Progress; progress != nil && progress.Action == v1.ActionRollback {
+		if seen.Insert(operator.Name); matches(operator) {
 			return true
 		}
 		operator, _ = r.Applier.Operators.Get(ownership.HolderOf(operator).Operator)

@@ -56,6 +56,7 @@ func (s *Session) PlanChange(ctx context.Context, change Change, options Options
 	}))
 	for _, operator := range change.Deleted {
 		listed.Insert(operator.Name)
+		s.settings.expected.Pruned.Insert(operator.Name)
 	}
 	for _, operator := range admitted {
 		s.expectInheritance(operator, change.Deleted)

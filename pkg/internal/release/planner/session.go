@@ -112,7 +112,7 @@ func Open(ctx context.Context, settings Settings) (s *Session, err error) {
 		operator, exists := s.Operators.Get(name)
 		return s.applied[name] != nil || (exists && s.readsStaged(operator))
 	}
-	settings.expected.RollingBack = settings.expected.RollingBack.Clone()
+	settings.expected.RollingBack, settings.expected.Pruned = settings.expected.RollingBack.Clone(), settings.expected.Pruned.Clone()
 	objects := map[string][]*unstructured.Unstructured{}
 	maps.Copy(objects, settings.expected.Objects)
 	settings.expected.Objects = objects

@@ -56,14 +56,7 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	preview.KeepsInstances = u.review.Decision.KeepsInstances()
 	preview.Stay = u.staying()
 	u.listOwnedByOperator(preview, u.review)
-	preview.Warnings = plan.WarnUnlisted(u.review.UnlistedResources)
-	if slices.ContainsFunc(destroyed, func(o *retention.Object) bool { return o.KeptOnlyForHelm }) {
-		preview.Warnings = append(preview.Warnings, "Some of this data is deleted despite its helm.sh/resource-policy: keep, which the manager added only to stop Helm. "+
-			"To keep an object, annotate it with "+v1.KeepAnnotation+"=true.")
-	}
-	if len(destroyed) > 0 && ownership.Kept(u.applier.Operator) {
-		preview.Warnings = append(preview.Warnings, "The keep annotation on the Operator does not protect this data once somebody deletes the Operator itself. Set deletionPolicy: Protect for that.")
-	}
+	preview.Warnings = append(plan.WarnUnlisted(u.review.UnlistedResources), u.warnOfIdleKeeps(destroyed)...)
 	if err := u.blockIfHooksWereSkipped(ctx); cause.From(err) != nil {
 		preview.Warnings = append(preview.Warnings, "The deletion will be blocked. "+u.applier.Message(cause.From(err)))
 	} else if err != nil {
@@ -72,6 +65,21 @@ func (u *Uninstall) Plan(ctx context.Context, alsoDeleted sets.Set[manifest.Ref]
 	u.listRemovals(preview)
 	u.listWaits(preview)
 	return preview, u.listHooks(ctx, preview)
+}
+
+// warnOfIdleKeeps returns a warning for each kind of keep annotation that does not keep what a user may think it does.
+func (u *Uninstall) warnOfIdleKeeps(destroyed []*retention.Object) (warnings []string) {
+	if slices.ContainsFunc(destroyed, func(o *retention.Object) bool { return o.KeptOnlyForHelm }) {
+		warnings = append(warnings, "Some of this data is deleted despite its helm.sh/resource-policy: keep, which the manager added only to stop Helm. "+
+			"To keep an object, annotate it with "+v1.KeepAnnotation+"=true.")
+	}
+	if len(destroyed) > 0 && ownership.Kept(u.applier.Operator) {
+		warnings = append(warnings, "The keep annotation on the Operator does not protect this data once somebody deletes the Operator itself. Set deletionPolicy: Protect for that.")
+	}
+	if slices.ContainsFunc(u.applier.History(), func(head record.Head) bool { return head.MarkedKeep }) {
+		warnings = append(warnings, "The Helm records are deleted despite their keep annotation. Save what you need of them with helm get, or set deletionPolicy: Orphan.")
+	}
+	return warnings
 }
 
 // listOwnedByOperator adds the data whose only owner is the Operator object. In a foreground deletion the garbage collector takes

@@ -17,6 +17,7 @@ import (
 	"github.com/operatormanager/operator-manager/pkg/internal/core/checkpoint"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/fields"
 	"github.com/operatormanager/operator-manager/pkg/internal/core/manifest"
+	"github.com/operatormanager/operator-manager/pkg/internal/core/ownership"
 )
 
 // format is the version of checkpoint.Progress and Note. A field may be added within a version, but none may change its meaning.
@@ -62,6 +63,8 @@ type Head struct {
 	// Progress is nil unless the manager was the last to write the record. It is shared: do not modify it.
 	Progress *checkpoint.Progress
 	UID      types.UID
+	// MarkedKeep is set if a person has given the record a keep annotation, which does not keep it: every write drops annotations.
+	MarkedKeep bool
 
 	resourceVersion string
 	// createdAt is Helm's label of that name.
@@ -74,7 +77,7 @@ func headOf(secret metav1.Object) Head {
 	head := Head{
 		Namespace: secret.GetNamespace(), Release: labels["name"], Status: Status(labels["status"]),
 		Operator: labels[v1.OperatorLabel], Modified: secret.GetCreationTimestamp().Time,
-		UID: secret.GetUID(), resourceVersion: secret.GetResourceVersion(),
+		UID: secret.GetUID(), MarkedKeep: ownership.Kept(secret), resourceVersion: secret.GetResourceVersion(),
 		createdAt: labels["createdAt"], customLabels: customLabels(labels),
 	}
 	head.Revision, _ = strconv.Atoi(labels["version"])
