@@ -49,8 +49,9 @@ image: ## Build the manager's image, with Docker or else buildah
 FLEET_WALKTHROUGH := TestFleetWalkthrough
 
 # GOGC: the linker and the tests spend memory to save time. -p: a package waits often, so one more than there are cores runs at once.
+# -timeout: test/data shares the cores with two other packages, and can then take more than 20 minutes on a slow machine.
 test: ## Run the tests, against a real local control plane
-	GOGC=400 $(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) -timeout 20m -skip '^$(FLEET_WALKTHROUGH)$$' $(TEST_FLAGS) $$(go list ./... | grep -v '/test/fleet$$')
+	GOGC=400 $(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 1)) -timeout 50m -skip '^$(FLEET_WALKTHROUGH)$$' $(TEST_FLAGS) $$(go list ./... | grep -v '/test/fleet$$')
 
 test-fleet: ## Run the tests of roll-outs, against a hub and its members
 	GOGC=400 $(GO_TEST) -timeout 20m $(TEST_FLAGS) ./test/fleet
